@@ -1,0 +1,33 @@
+"""Light-field super-resolution with a Detail-Preserving Transformer.
+
+The names are imported on first use, so that the command line starts without numpy or torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .errors import LfsrError
+    from .inference.pipeline import upscale
+    from .io.reader import read
+    from .io.writer import write
+    from .lightfield import LightField
+    from .models.store import load_model
+
+__version__ = "0.1.0"
+__all__ = ["LfsrError", "LightField", "load_model", "read", "upscale", "write"]
+
+_HOMES = {
+    "LfsrError": ".errors",
+    "LightField": ".lightfield",
+    "load_model": ".models.store",
+    "read": ".io.reader",
+    "upscale": ".inference.pipeline",
+    "write": ".io.writer",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -1,0 +1,59 @@
+"""The `lfsr` command, and the one place where errors become exit statuses."""
+
+import os
+import sys
+
+import click
+
+from .. import __version__
+from . import terminal
+from .evaluate import evaluate
+from .inspect import info, preview
+from .train import train
+from .transform import convert, downscale, upscale
+from .weights import weights
+
+FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
+
+
+@click.group(
+    commands=[upscale, convert, downscale, info, preview, evaluate, train, weights],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="lfsr")
+def lfsr() -> None:
+    """Enlarge light fields x2 and x4 with a Detail-Preserving Transformer."""
+
+
+def main() -> None:
+    # numpy's products here are tiny, and its idle threads would spin against torch's.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    # Large tensors in huge pages: faulting in small ones took as long as the network itself.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        with lfsr.make_context("lfsr", arguments) as context:
+            lfsr.invoke(context)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "lfsr"
+        terminal.note(f"{error.format_message().rstrip('.')}; see `{command} --help`")
+        return error.exit_code
+    except BrokenPipeError:
+        # Python flushes stdout once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except terminal.FAILURES as error:
+        terminal.note(terminal.explain(error))
+        return FAILED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0

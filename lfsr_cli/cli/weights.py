@@ -1,0 +1,58 @@
+"""`lfsr weights`."""
+
+from pathlib import Path
+
+import click
+
+from . import options, terminal
+
+
+@click.group()
+def weights() -> None:
+    """List the shipped weights, or import a published checkpoint."""
+
+
+@weights.command("list")
+@options.as_json
+def list_shipped(as_json: bool) -> None:
+    """Show the weights that ship with lfsr."""
+    from ..models import catalog
+
+    rows = []
+    for file in sorted(
+        catalog.shipped(), key=lambda w: (catalog.ARCHITECTURES.index(w.architecture), w.scale)
+    ):
+        default = file.architecture == catalog.DEFAULT_MODEL
+        if as_json:
+            terminal.emit_json(vars(file) | {"path": str(file.path), "default": default})
+        else:
+            name = file.architecture + (" (default)" if default else "")
+            rows.append(
+                [
+                    name,
+                    f"x{file.scale}",
+                    f"{file.parameters():,}",
+                    f"{file.path.stat().st_size / 1e6:.1f} MB",
+                ]
+            )
+    if rows:
+        terminal.print_table(["Model", "Scale", "Parameters", "File"], rows)
+
+
+@weights.command("import")
+@click.argument("checkpoint", type=options.PATH)
+@click.option(
+    "-o", "--output", required=True, type=options.PATH, help="The .safetensors file to write."
+)
+@options.overwrite
+def import_published(checkpoint: Path, output: Path, overwrite: bool) -> None:
+    """Convert the authors' or BasicLFSR's DPT checkpoint. No code in it is run."""
+    options.refuse_existing(output, overwrite, [checkpoint])
+
+    from ..io.record import digest
+    from ..models import published, store
+
+    model = published.import_checkpoint(checkpoint)
+    store.save(model, output, {"imported_from": checkpoint.name, "sha256": digest([checkpoint])})
+    terminal.note(f"imported dpt weights for x{model.scale}")
+    terminal.emit_path(output)

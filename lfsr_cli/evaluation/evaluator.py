@@ -1,0 +1,140 @@
+"""Scoring whole data sets."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..batch import Reading
+from ..degrade import Degradation
+from ..errors import InputError
+from ..inference import pipeline
+from ..inference.engine import Engine
+from ..io import arrays
+from ..io.scenes import find_scenes
+from ..models import catalog
+from . import metrics, protocol, scoring
+from .protocol import Case
+from .scoring import Score
+
+RESULT = "result"
+"""The model's name in the scores of a finished result."""
+_GENERIC_FOLDERS = ("test", "training", "train", "validation")
+
+
+@dataclass(frozen=True)
+class Truth:
+    path: Path
+    dataset: str
+    scene: str
+    result: Path | None = None
+
+
+def find_truths(paths: Sequence[Path], layout: str | None) -> list[Truth]:
+    truths = {}
+    for root in paths:
+        for path in find_scenes(root, layout):
+            truths[path.resolve()] = Truth(path, *_names(path))
+    return list(truths.values())
+
+
+def _names(path: Path) -> tuple[str, str]:
+    """The data set and the scene: `EPFL/test/Bikes.mat` and `HCIold/buddha/lf.h5` have both."""
+    path = Path(os.path.abspath(path))
+    if path.is_file() and path.stem.lower() == "lf":
+        path = path.parent
+    folder = path.parent.parent if path.parent.name.lower() in _GENERIC_FOLDERS else path.parent
+    return folder.name, path.stem if path.is_file() else path.name
+
+
+def with_results(truths: list[Truth], root: Path) -> list[Truth]:
+    """Pair each truth with its result: the only one, or the one of the same name."""
+    results = find_truths([root], None)
+    if len(truths) == len(results) == 1:
+        return [replace(truths[0], result=results[0].path)]
+    paired = []
+    for truth in truths:
+        named = [result for result in results if result.scene == truth.scene]
+        if len(named) > 1:
+            named = [result for result in named if result.dataset == truth.dataset]
+        if len(named) != 1:
+            raise InputError(
+                f"{root}: no one result here is named {truth.scene}, like {truth.path}"
+            )
+        paired.append(replace(truth, result=named[0].path))
+    return paired
+
+
+@dataclass
+class Evaluator:
+    models: Sequence[str]
+    scale: int | None
+    device: str
+    reading: Reading
+    settings: pipeline.Settings
+    degradation: Degradation
+    as_published: bool
+    _engines: dict[tuple[str, int], Engine] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # A weights file sets the scale. A mistaken name fails here, before any work.
+        for model in self.models:
+            if model not in (catalog.BICUBIC, *catalog.ARCHITECTURES):
+                self.scale = catalog.find(model, self.scale).scale
+
+    def score(self, truth: Truth) -> Iterator[tuple[Score, np.ndarray, np.ndarray]]:
+        """Yield each model's score with its luma and the true luma, bicubic's first."""
+        case, whole = self._load(truth.path)
+        if min(case.truth.shape[2:]) < metrics.SSIM_WINDOW:
+            raise InputError(f"{truth.path}: its views are smaller than SSIM's 11x11 window")
+        bicubic_psnr = None
+        for model, large, seconds in self._results(truth, case, whole):
+            figures = scoring.measure(large, case.truth)
+            bicubic_psnr = bicubic_psnr or figures["psnr"]
+            score = Score(
+                truth.dataset,
+                truth.scene,
+                model,
+                case.scale,
+                bicubic_psnr=bicubic_psnr,
+                seconds=seconds,
+                **figures,
+            )
+            yield score, large, case.truth
+
+    def _results(
+        self, truth: Truth, case: Case, whole: tuple[int, ...]
+    ) -> Iterator[tuple[str, np.ndarray, float | None]]:
+        for model in dict.fromkeys([catalog.BICUBIC, *self.models]):
+            if (key := (model, case.scale)) not in self._engines:
+                self._engines[key] = pipeline.open_engine(model, case.scale, self.device)
+            settings = (
+                pipeline.Settings(orientation="standard")
+                if model == catalog.BICUBIC
+                else self.settings
+            )
+            yield model, *scoring.run_model(self._engines[key], case, settings, self.as_published)
+        if truth.result:
+            result = Reading().read(truth.result)
+            yield RESULT, scoring.match_result(truth.result, result, whole, case.truth), None
+
+    def _load(self, path: Path) -> tuple[Case, tuple[int, ...]]:
+        """The case, and the truth's shape before the protocol's crop."""
+        selection = self.reading.selection
+        if not arrays.is_pair(path):
+            whole = replace(self.reading, selection=replace(selection, views=None)).read(path)
+            selection.places(path, whole.grid)
+            scale = self.scale or catalog.DEFAULT_SCALE
+            case = protocol.shrunk_case(whole, scale, selection.views, self.degradation)
+            return case, whole.views.shape[:4]
+        if selection.crop or self.degradation != Degradation():
+            raise InputError(
+                f"{path}: a prepared pair is used as it is; leave out --crop and --degrade"
+            )
+        case = protocol.prepared_case(path, self.reading.grid, selection.views)
+        selection.places(path, case.truth.shape[:2])
+        if self.scale not in (None, case.scale):
+            raise InputError(f"{path}: this pair is prepared for x{case.scale}, not x{self.scale}")
+        return case, case.truth.shape

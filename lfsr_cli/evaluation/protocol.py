@@ -1,0 +1,54 @@
+"""The published protocol: which pixels are scored, and how the small input is made."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..degrade import Degradation
+from ..errors import InputError
+from ..io import arrays
+from ..lightfield import LightField, central
+
+VIEWS = 5
+MULTIPLE = 4
+"""The truth is cropped to multiples of this, at x2 too."""
+_SEED = 0
+
+
+def crop_truth(field: LightField, views: int | None = None) -> LightField:
+    """The central views, cropped at the bottom and right."""
+    height, width = (n // MULTIPLE * MULTIPLE for n in (field.height, field.width))
+    if not height or not width:
+        raise InputError(f"views of {field.width}x{field.height} pixels are too small to shrink")
+    return field.select(*central(field.grid, views or VIEWS)).crop(slice(height), slice(width))
+
+
+@dataclass(frozen=True)
+class Case:
+    """One scene's input and truth, as float32 luma [rows, columns, h, w]."""
+
+    small: np.ndarray
+    truth: np.ndarray
+
+    @property
+    def scale(self) -> int:
+        return int(self.truth.shape[2] // self.small.shape[2])
+
+
+def shrunk_case(field: LightField, scale: int, views: int | None, degradation: Degradation) -> Case:
+    truth = crop_truth(field, views).luma()
+    return Case(*degradation.apply(truth, scale, np.random.default_rng(_SEED)))
+
+
+def prepared_case(path: Path, grid: tuple[int, int] | None, views: int | None) -> Case:
+    """A BasicLFSR or DPT pair, as it is."""
+    truth = arrays.read_array(path, grid, truth=True)
+    small = arrays.read_array(path, truth.grid)
+    if (truth.height / small.height, truth.width / small.width) not in ((2, 2), (4, 4)):
+        raise InputError(
+            f"{path}: its truth is {truth.width}x{truth.height} and its input "
+            f"{small.width}x{small.height}, which is neither x2 nor x4"
+        )
+    places = central(truth.grid, views or max(truth.grid))
+    return Case(small.select(*places).luma(), truth.select(*places).luma())

@@ -1,0 +1,87 @@
+"""Scoring models, or finished results, on one scene."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError, ModelError
+from ..inference import pipeline, tiling
+from ..inference.engine import Engine
+from ..lightfield import LightField, central
+from . import metrics
+from .protocol import Case
+
+
+@dataclass(frozen=True)
+class Score:
+    dataset: str
+    scene: str
+    model: str
+    scale: int
+    psnr: float
+    ssim: float
+    ssim_paper: float
+    bicubic_psnr: float
+    seconds: float | None
+    """The model's own time; None for a result that was made elsewhere."""
+    epi_psnr: float | None
+    view_psnr: list[list[float]]
+
+    @property
+    def worst_view_psnr(self) -> float:
+        return min(map(min, self.view_psnr))
+
+
+def run_model(
+    engine: Engine, case: Case, settings: pipeline.Settings, as_published: bool
+) -> tuple[np.ndarray, float]:
+    """The enlarged luma, and the seconds that it took."""
+    start = time.perf_counter()
+    if as_published and type(engine) is not Engine:
+        tiling.check_grid(engine, case.small.shape[:2])
+        large = tiling.as_published(engine, case.small)
+        if not np.isfinite(large).all():
+            raise ModelError(f"{engine.name} gave values that are not finite; check its weights")
+    else:
+        large = pipeline.enlarge(LightField(case.small, is_luma=True), engine, settings).views[
+            ..., 0
+        ]
+    return large, time.perf_counter() - start
+
+
+def match_result(
+    path: Path, result: LightField, whole: tuple[int, ...], truth: np.ndarray
+) -> np.ndarray:
+    """A finished result's luma, for the views and pixels of `truth`.
+
+    Its grid and its size may each be that of the `whole` truth or that of the protocol's crop.
+    """
+    if result.grid not in (whole[:2], truth.shape[:2]) or (
+        (result.height, result.width) not in (whole[2:4], truth.shape[2:])
+    ):
+        raise InputError(
+            f"{path}: the result is {_describe(result.views.shape)} but the truth is "
+            f"{_describe(whole)}, of which {_describe(truth.shape)} are scored"
+        )
+    scored = result.select(*central(result.grid, max(truth.shape[:2])))
+    return scored.crop(slice(truth.shape[2]), slice(truth.shape[3])).luma()
+
+
+def _describe(shape: tuple[int, ...]) -> str:
+    return f"{shape[0]}x{shape[1]} views of {shape[3]}x{shape[2]}"
+
+
+def measure(result: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
+    """The figures of a `Score` that come from comparing the two."""
+    views = metrics.psnr(result, truth)
+    ssim, ssim_paper = metrics.ssim(result, truth)
+    return {
+        "psnr": float(views.mean()),
+        "ssim": ssim,
+        "ssim_paper": ssim_paper,
+        "epi_psnr": metrics.epipolar_psnr(result, truth),
+        "view_psnr": views.round(3).tolist(),
+    }

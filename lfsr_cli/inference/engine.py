@@ -1,0 +1,32 @@
+"""What the tiler needs of whatever enlarges luma. The plain engine here is bicubic."""
+
+import numpy as np
+
+from .. import machine, resize
+
+_WORKING_MEMORY = 1 << 30
+"""Larger tiles than this holds save too little overlap to matter."""
+
+
+class Engine:
+    name = "bicubic"
+    grid: int | None = None
+    margin = resize.REACH
+    alignment = 1
+    batch = 1
+    """Tiles per call."""
+
+    def __init__(self, scale: int) -> None:
+        self.scale = scale
+
+    def tile_pixels(self) -> int:
+        """The most input pixels, over all its views, that a tile should have."""
+        return working_memory() // (12 * self.scale**2)
+
+    def __call__(self, luma: np.ndarray) -> np.ndarray:
+        """Enlarge float32 tiles [batch, rows, columns, h, w]. May raise MemoryError."""
+        return resize.enlarge(luma, self.scale)
+
+
+def working_memory() -> int:
+    return min(_WORKING_MEMORY, machine.free_memory() // 4)

@@ -1,0 +1,1 @@
+"""Reading and writing light fields. Layouts, file formats and names end here."""

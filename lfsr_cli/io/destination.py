@@ -1,0 +1,119 @@
+"""Putting a result in its place without losing anything."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+
+from .. import atomic, machine
+from ..errors import OutputError
+from . import record
+from .record import FOLDER_RECORD, Record
+
+Identity = tuple[int, int]
+
+
+def identities(paths: Iterable[Path]) -> frozenset[Identity]:
+    """What tells these files apart under any name, link or letter case."""
+    return frozenset((s.st_dev, s.st_ino) for s in (p.stat() for p in paths if p.exists()))
+
+
+class Destination:
+    """Where one result goes. `protected` are the inputs, which are never replaced."""
+
+    def __init__(
+        self, path: Path, overwrite: bool, protected: frozenset[Identity] = frozenset()
+    ) -> None:
+        self.path = path
+        self.real = path.resolve()
+        self.overwrite = overwrite
+        self.protected = protected
+
+    @property
+    def taken(self) -> bool:
+        """Whether something is there already. An empty folder is free."""
+        return any(self._entries()) if self.real.is_dir() else self.real.exists()
+
+    def check(self, names: Iterable[str] | None = None) -> None:
+        """Refuse if a folder of these `names`, or else a file, cannot go here."""
+        own = [self.real / name for name in self._own_names()]
+        if identities([self.real, *own]) & self.protected:
+            raise OutputError(f"{self.path}: this is an input; choose another output")
+        if self.taken and not self.overwrite:
+            raise OutputError(f"{self.path}: exists; choose another output, or give --overwrite")
+        if names is None or not self.real.is_dir():
+            return
+        for name in names:
+            if os.path.lexists(self.real / name) and self.real / name not in own:
+                raise OutputError(
+                    f"{self.path / name}: lfsr did not write this file and will not replace it; "
+                    "move it away, or choose another output"
+                )
+
+    def check_kind(self, folder: bool) -> None:
+        if self.real.exists() and not (self.real.is_dir() if folder else self.real.is_file()):
+            wanted = "a folder" if folder else "a plain file"
+            raise OutputError(
+                f"{self.path}: the result is {wanted} and this is not; choose another"
+            )
+
+    def check_room(self, size: int) -> None:
+        existing = next(path for path in (self.real, *self.real.parents) if path.exists())
+        if size > (free := shutil.disk_usage(existing).free):
+            raise OutputError(
+                f"{self.path}: the result needs up to {machine.describe_bytes(size)} and the disk "
+                f"has {machine.describe_bytes(free)}; make room, or use --views or --crop"
+            )
+
+    def workspace(self) -> AbstractContextManager[Path]:
+        """A place to make the result, on the same file system."""
+        return atomic.workspace(
+            self.real if self._must_stay() else self.real.parent, self.real.name
+        )
+
+    def commit_file(self, staged: Path, made: Record) -> None:
+        self.check()
+        made.save(staged.with_name(FOLDER_RECORD))
+        # The record goes first. Alone it vouches for nothing, since it holds the file's digest.
+        os.replace(staged.with_name(FOLDER_RECORD), record.beside(self.real))
+        os.replace(staged, self.real)
+
+    def commit_folder(self, staged: Path, made: Record) -> None:
+        self.check(made.files)
+        made.save(staged / FOLDER_RECORD)
+        if self._must_stay():
+            self._merge(staged, made)
+            return
+        if self.overwrite and self.real.exists():
+            os.rename(self.real, staged.with_name("old"))
+        elif self.real.exists():
+            self.real.rmdir()
+        os.rename(staged, self.real)
+
+    def _merge(self, staged: Path, made: Record) -> None:
+        """Replace the result inside a folder that stays, marking it unfinished meanwhile."""
+        old = self._own_names()
+        marker = staged.with_name(FOLDER_RECORD)
+        replace(made, files=dict.fromkeys(old, "") | made.files, complete=False).save(marker)
+        os.replace(marker, self.real / FOLDER_RECORD)
+        for name in old:
+            (self.real / name).unlink(missing_ok=True)
+        for name in [*made.files, FOLDER_RECORD]:
+            os.replace(staged / name, self.real / name)
+
+    def _entries(self) -> Iterator[str]:
+        return (name for name in os.listdir(self.real) if not name.startswith(atomic.PREFIX))
+
+    def _own_names(self) -> list[str]:
+        found = record.load(self.real) if self.real.is_dir() else None
+        return [name for name in found.files if not (self.real / name).is_dir()] if found else []
+
+    def _must_stay(self) -> bool:
+        """Whether the folder cannot be swapped whole: it holds other files, or is in use."""
+        if not self.real.is_dir():
+            return False
+        others = set(os.listdir(self.real)) - {FOLDER_RECORD, *self._own_names()}
+        fixed = self.real.is_mount() or not os.access(self.real.parent, os.W_OK)
+        return bool(others) or fixed or self.real == Path.cwd()

@@ -1,0 +1,34 @@
+"""All the views in one image: tiled side by side, or interleaved under lenslets."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..errors import InputError
+
+_AXES = {"tiled": (0, 2, 1, 3, 4), "lenslet": (2, 0, 3, 1, 4)}
+"""The order in which a mosaic holds the axes [rows, columns, height, width, channels]."""
+_STRIP_BYTES = 1 << 22
+
+
+def split(source: object, image: np.ndarray, layout: str, grid: tuple[int, int]) -> np.ndarray:
+    """The image [h, w, channels] as views, in the same memory where it is contiguous."""
+    height, width, channels = image.shape
+    if height % grid[0] or width % grid[1]:
+        raise InputError(
+            f"{source}: {width}x{height} pixels do not divide into a {grid[0]}x{grid[1]} grid; "
+            "correct --grid, or crop the image to whole views"
+        )
+    shape = (*grid, height // grid[0], width // grid[1], channels)
+    axes = _AXES[layout]
+    return image.reshape([shape[axis] for axis in axes]).transpose(np.argsort(axes))
+
+
+def strips(views: np.ndarray, layout: str) -> Iterator[np.ndarray]:
+    """The mosaic from top to bottom, a few megabytes at a time."""
+    ordered = views.transpose(_AXES[layout])
+    step = max(_STRIP_BYTES // ordered[0, 0].nbytes, 1)
+    for band in ordered:
+        for start in range(0, len(band), step):
+            lines = band[start : start + step]
+            yield lines.reshape(len(lines), -1, views.shape[4])

@@ -1,0 +1,33 @@
+"""The part of a light field that the user asked for."""
+
+from dataclasses import dataclass
+
+from ..errors import InputError
+from ..lightfield import LightField, central
+
+
+@dataclass(frozen=True)
+class Selection:
+    views: int | None = None
+    """Keep the central views, this many on a side."""
+    crop: tuple[int, int, int, int] | None = None
+    """x, y, width and height within each view."""
+
+    def places(self, source: object, grid: tuple[int, ...]) -> tuple[slice, slice]:
+        if self.views is not None and not 1 <= self.views <= max(grid):
+            raise InputError(
+                f"{source}: --views {self.views} does not fit its {grid[0]}x{grid[1]} grid"
+            )
+        return central(grid, self.views or max(grid))
+
+    def region(self, source: object, height: int, width: int) -> tuple[slice, slice]:
+        x, y, w, h = self.crop or (0, 0, width, height)
+        if min(x, y) < 0 or min(w, h) < 1 or x + w > width or y + h > height:
+            raise InputError(
+                f"{source}: --crop {x},{y},{w},{h} does not fit its {width}x{height} views"
+            )
+        return slice(y, y + h), slice(x, x + w)
+
+    def apply(self, source: object, field: LightField) -> LightField:
+        field = field.select(*self.places(source, field.grid))
+        return field.crop(*self.region(source, field.height, field.width))

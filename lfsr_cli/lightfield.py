@@ -1,0 +1,117 @@
+"""The one light-field type, from reader to writer."""
+
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from .color import RGB_TO_YCBCR, grey_to_luma
+from .errors import InputError
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a light field was stored, so that it can be written back the same way."""
+
+    layout: str = "views"
+    """`views`, `lenslet`, `tiled` or `array`."""
+    format: str = "png"
+    names: np.ndarray | None = None
+    """The views' file names, [rows, columns], if it was a folder."""
+    icc: bytes | None = None
+    ppm_peak: int | None = None
+    """The maximum of the PPM files that it was converted from, for the way back."""
+    integer_mat: bool = False
+    """Whether it was a .mat file of integers, as LFToolbox writes them."""
+
+
+@dataclass(frozen=True, eq=False)
+class LightField:
+    """A grid of views.
+
+    `views` is [rows, columns, height, width, channels]: uint8, uint16, or floats with 1 for white.
+    The channels are grey, grey and alpha, RGB, or RGBA. A missing channel axis is added.
+    """
+
+    views: np.ndarray
+    peak: int = 0
+    """The value of white. Left out, it follows the type; 10-bit data is uint16 with 1023."""
+    is_luma: bool = False
+    """Whether the one channel is studio-range luma already, rather than grey."""
+    form: Form = field(default_factory=Form)
+
+    def __post_init__(self) -> None:
+        if self.views.ndim == 4:
+            object.__setattr__(self, "views", self.views[..., None])
+        shape, dtype = self.views.shape, self.views.dtype
+        if len(shape) != 5 or shape[4] > 4 or 0 in shape:
+            raise InputError(f"views must be [rows, columns, height, width, 1 to 4], not {shape}")
+        if dtype not in (np.uint8, np.uint16, np.float32, np.float64):
+            raise InputError(f"views must be uint8, uint16, float32 or float64, not {dtype}")
+        if not self.peak:
+            object.__setattr__(self, "peak", 1 if self.is_float else int(np.iinfo(dtype).max))
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        """Rows and columns of views."""
+        return self.views.shape[0], self.views.shape[1]
+
+    @property
+    def height(self) -> int:
+        return int(self.views.shape[2])
+
+    @property
+    def width(self) -> int:
+        return int(self.views.shape[3])
+
+    @property
+    def channels(self) -> int:
+        return int(self.views.shape[4])
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.channels in (2, 4)
+
+    @property
+    def is_float(self) -> bool:
+        return self.views.dtype.kind == "f"
+
+    @property
+    def bits(self) -> int:
+        return 8 * self.views.itemsize if self.is_float else self.peak.bit_length()
+
+    def view_luma(self, row: int, column: int) -> np.ndarray:
+        """One view's studio-range luma, float32 [height, width], not rounded."""
+        view = self.views[row, column].astype(np.float32) / self.peak
+        if self.channels >= 3:
+            return cv2.transform(np.ascontiguousarray(view[..., :3]), RGB_TO_YCBCR[:1])
+        return view[..., 0] if self.is_luma else grey_to_luma(view[..., 0])
+
+    def luma(self) -> np.ndarray:
+        """Every view's studio-range luma, float32 [rows, columns, height, width]."""
+        result = np.empty(self.views.shape[:4], np.float32)
+        for row, column in np.ndindex(self.grid):
+            result[row, column] = self.view_luma(row, column)
+        return result
+
+    def select(self, rows: slice, columns: slice) -> "LightField":
+        """Some of the views, under their names."""
+        names = None if self.form.names is None else self.form.names[rows, columns]
+        return replace(self, views=self.views[rows, columns], form=replace(self.form, names=names))
+
+    def crop(self, ys: slice, xs: slice) -> "LightField":
+        """The same region of every view."""
+        return replace(self, views=self.views[:, :, ys, xs])
+
+
+def central(grid: tuple[int, ...], count: int) -> tuple[slice, slice]:
+    """The central `count` rows and columns of a grid, or all that it has."""
+    rows, columns = (
+        slice(max(n - count, 0) // 2, max(n - count, 0) // 2 + count) for n in grid[:2]
+    )
+    return rows, columns
+
+
+def quantize(values: np.ndarray, peak: int) -> np.ndarray:
+    """Values in 0..1 as whole numbers in 0..peak."""
+    return np.rint(values * peak).clip(0, peak).astype(np.uint8 if peak < 256 else np.uint16)

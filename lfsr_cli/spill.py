@@ -1,0 +1,31 @@
+"""Arrays that live in a file, for results too large for memory."""
+
+import mmap
+import os
+from math import prod
+from pathlib import Path
+
+import numpy as np
+
+
+def allocate(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    size = prod(shape) * dtype.itemsize
+    with path.open("w+b") as file:
+        if hasattr(os, "posix_fallocate"):
+            # Claimed now: writing to a mapped file on a full disk would kill the process.
+            os.posix_fallocate(file.fileno(), 0, size)
+        file.truncate(size)
+        return np.ndarray(shape, dtype, _Scratch(file.fileno(), size))
+
+
+def release(array: np.ndarray) -> None:
+    """Give back the memory that using a spilled array took. Other arrays are left alone."""
+    base: object = array
+    while isinstance(base, np.ndarray):
+        base = base.base
+    if isinstance(base, _Scratch) and hasattr(mmap, "MADV_DONTNEED"):
+        base.madvise(mmap.MADV_DONTNEED)
+
+
+class _Scratch(mmap.mmap):
+    """Marks our own shared mappings: on a caller's private one, releasing would discard data."""

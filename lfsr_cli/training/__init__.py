@@ -1,0 +1,1 @@
+"""Training and fine-tuning. Inference imports nothing from here."""

@@ -1,0 +1,78 @@
+"""The state of an unfinished run, as a safetensors file, so that resuming runs no stored code."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from ..atomic import replacing
+from ..errors import TrainingError
+from ..models.base import Model
+from ..models.store import assign
+
+FORMAT = "lfsr-checkpoint"
+FORMAT_VERSION = 1
+
+
+@dataclass
+class State:
+    run: dict[str, Any]
+    """What must stay the same for a run to resume: network, recipe, seed and scenes."""
+    step: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    best_step: int = 0
+    best_gain: float | None = None
+    best: dict[str, Tensor] = field(default_factory=dict)
+    """The weights at `best_step`."""
+
+
+def save(path: Path, state: State, model: Model, optimizer: torch.optim.Optimizer) -> None:
+    tensors = {f"model/{name}": t for name, t in model.state_dict().items()}
+    tensors |= {f"best/{name}": t for name, t in state.best.items()}
+    for index, entries in optimizer.state_dict()["state"].items():
+        tensors |= {f"optimizer/{index}/{name}": t for name, t in entries.items()}
+    figures = vars(state) | {"best": {}}
+    header = {"format": FORMAT, "format_version": str(FORMAT_VERSION), "state": json.dumps(figures)}
+    data = safetensors.torch.save(
+        {name: t.cpu().contiguous() for name, t in tensors.items()}, header
+    )
+    with replacing(path) as staged:
+        staged.write_bytes(data)
+
+
+def load(path: Path, run: dict[str, Any], model: Model, optimizer: torch.optim.Optimizer) -> State:
+    """Restore `model` and `optimizer`, if the checkpoint is of this same run."""
+    try:
+        with safe_open(path, "pt") as file:
+            header = file.metadata() or {}
+        tensors = safetensors.torch.load_file(path)
+    except SafetensorError as error:
+        raise TrainingError(f"{path}: damaged ({error}); delete it to start again") from None
+    if (header.get("format"), header.get("format_version")) != (FORMAT, str(FORMAT_VERSION)):
+        raise TrainingError(f"{path}: not a checkpoint that this version of lfsr reads")
+    state = State(**json.loads(header["state"]))
+    if changed := [key for key in state.run if state.run[key] != run.get(key)]:
+        raise TrainingError(
+            f"{path}: that run had another {changed[0]}; repeat its command to resume it, "
+            "or choose another output"
+        )
+
+    def part(prefix: str) -> dict[str, Tensor]:
+        return {
+            n.removeprefix(prefix): t.clone() for n, t in tensors.items() if n.startswith(prefix)
+        }
+
+    assign(model, part("model/"))
+    state.best = part("best/")
+    entries: dict[int, dict[str, Tensor]] = {}
+    for name, tensor in part("optimizer/").items():
+        index, key = name.split("/")
+        entries.setdefault(int(index), {})[key] = tensor
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": entries})
+    return state

@@ -1,0 +1,78 @@
+"""How a run samples and optimises. docs/training.md gives the measurements behind the defaults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from ..errors import TrainingError
+
+_CHOICES = {"optimizer": ("soap", "adam"), "schedule": ("linear", "halving")}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    optimizer: str = "soap"
+    """`soap` or `adam`."""
+    rate: float = 3e-3
+    weight_decay: float = 0.02
+    schedule: str = "linear"
+    """`linear` warms up, then decays to zero; `halving` halves the rate after each fifth."""
+    batch: int = 6
+    """Patches of 5x5 views per step and process. Other grids take about as many pixels."""
+    patch: int = 12
+    """The side of a patch, in input pixels."""
+    border: int = 0
+    """Input pixels at a patch's edge that the loss leaves out."""
+    candidates: int = 2
+    """Of this many random crops, the most textured is kept."""
+    synthetic: float = 0.3
+    """The share of patches that are rendered."""
+    degraded: float = 0.25
+    """The share of patches with another kernel, blur, noise or JPEG."""
+    other_grids: float = 0.15
+    """The share of steps on grids other than 5x5, for networks that take them."""
+    varied: float = 0.4
+    """The share of patches that are refocused; likewise inverted, and re-exposed."""
+    balance: float = 0.7
+    """A patch's loss is divided by its own size to this power. 0 is plain L1."""
+
+    def __post_init__(self) -> None:
+        for name, allowed in _CHOICES.items():
+            if getattr(self, name) not in allowed:
+                raise TrainingError(f"{name} must be {' or '.join(allowed)}")
+        for setting in fields(self):
+            value, least = getattr(self, setting.name), int(setting.name != "border")
+            if setting.type is int and not (type(value) is int and least <= value <= 1024):
+                raise TrainingError(f"{setting.name} must be a whole number from {least} to 1024")
+            if setting.type is float and not (type(value) in (int, float) and 0 <= value <= 1):
+                raise TrainingError(f"{setting.name} must be a number from 0 to 1")
+        if self.patch <= 2 * self.border:
+            raise TrainingError("patch must be more than twice the border")
+
+    def changed(self, settings: Mapping[str, Any]) -> "Recipe":
+        known = [setting.name for setting in fields(self)]
+        if unknown := settings.keys() - known:
+            raise TrainingError(f"a recipe has no {min(unknown)!r}, only {', '.join(known)}")
+        return replace(self, **settings)
+
+
+def preset(name: str, architecture: str, scale: int, fine_tuning: bool) -> Recipe:
+    """The recipe called `default` or `paper`."""
+    plain = Recipe(
+        synthetic=0.0, degraded=0.0, other_grids=0.0, varied=0.0, balance=0.0, weight_decay=0.0
+    )
+    if name == "paper":
+        return replace(
+            plain,
+            optimizer="adam",
+            rate=2e-4,
+            schedule="halving",
+            batch=8,
+            patch=64 // scale,
+            candidates=1,
+        )
+    recipe = Recipe()
+    if architecture == "dpt":
+        # Its bicubic leaks between views. On small patches, mending that would be all it learns.
+        recipe = Recipe(rate=8e-4, batch=2, border=2, degraded=0.0, synthetic=0.15)
+    return replace(recipe, rate=recipe.rate / 4) if fine_tuning else recipe

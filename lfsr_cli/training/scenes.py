@@ -1,0 +1,93 @@
+"""Loading a user's light fields as luma in the standard orientation, and holding some out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import TrainingError
+from ..io import arrays, decode, folder
+from ..io.reader import read_scene
+from ..io.scenes import find_scenes
+from ..io.selection import Selection
+from ..lightfield import central, quantize
+from ..orientation import find_orientation, to_standard
+from .samples import PEAK
+
+_LARGEST_GRID = 9
+"""Only the central views are kept: a Lytro's outer ones are dark."""
+_HELD_OUT_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Scene:
+    name: str
+    luma: np.ndarray
+    """uint16 [rows, columns, h, w]."""
+
+
+def load_scenes(
+    paths: Sequence[Path], layout: str | None, grid: tuple[int, int] | None, least_side: int
+) -> list[Scene]:
+    scenes = {}
+    for root in paths:
+        for path in find_scenes(root, layout):
+            if arrays.is_pair(path):
+                field = arrays.read_array(path, grid, truth=True)
+            else:
+                field = read_scene(path, layout, grid, Selection())
+            field = field.select(*central(field.grid, _LARGEST_GRID))
+            if min(field.height, field.width) < least_side:
+                raise TrainingError(
+                    f"{path}: its views are {field.width}x{field.height}, and a patch needs "
+                    f"{least_side}x{least_side}; leave it out, or lower `--recipe patch=N`"
+                )
+            luma = to_standard(quantize(field.luma(), PEAK), find_orientation(field.views))
+            name = root.resolve().name if path == root else path.relative_to(root).as_posix()
+            scenes[path.resolve()] = Scene(name, luma)
+    return list(scenes.values())
+
+
+def hold_out(
+    scenes: list[Scene], patterns: Sequence[str], least_side: int
+) -> tuple[list[Scene], list[Scene]]:
+    """Split into training and validation scenes: those named, or else a tenth, evenly spread."""
+    held: set[int] = set()
+    for pattern in patterns:
+        matches = {
+            i for i, s in enumerate(scenes) if s.name == pattern or fnmatchcase(s.name, pattern)
+        }
+        if not matches:
+            raise TrainingError(f"--hold-out {pattern} matches no scene; one is {scenes[0].name}")
+        held |= matches
+    if not patterns:
+        count = max(1, round(len(scenes) * _HELD_OUT_SHARE))
+        held = {(2 * i + 1) * len(scenes) // (2 * count) for i in range(count)}
+    if len(scenes) == 1:
+        return _split_one(scenes[0], least_side)
+    if len(held) == len(scenes):
+        raise TrainingError("--hold-out leaves no scene to train on")
+    return [s for i, s in enumerate(scenes) if i not in held], [scenes[i] for i in sorted(held)]
+
+
+def _split_one(scene: Scene, least_side: int) -> tuple[list[Scene], list[Scene]]:
+    cut = scene.luma.shape[3] * 3 // 4
+    if cut < least_side:
+        raise TrainingError(f"{scene.name}: too narrow to both train and validate on; add a scene")
+    return (
+        [Scene(f"{scene.name} (left three quarters)", scene.luma[..., :cut])],
+        [Scene(f"{scene.name} (right quarter)", scene.luma[..., cut:])],
+    )
+
+
+def load_photos(path: Path) -> list[np.ndarray]:
+    """A folder's images as uint8 grey, to texture rendered scenes."""
+    headers = [decode.read_header(image) for image in folder.images_in(path)]
+    if not headers:
+        raise TrainingError(f"{path}: no images here to use as textures")
+    return [
+        quantize(decode.read_pixels(h)[..., 1 if h.channels >= 3 else 0] / h.peak, 255)
+        for h in headers
+    ]

@@ -1,0 +1,49 @@
+"""The processes that train together under `torchrun`; alone, a team of one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+import torch.distributed as dist
+from torch import nn
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """Whether this process validates, logs and saves."""
+        return self.rank == 0
+
+    def share(self, model: nn.Module) -> nn.Module:
+        """`model`, with its gradients averaged over the team."""
+        return nn.parallel.DistributedDataParallel(model) if self.size > 1 else model
+
+    def largest(self, *values: float) -> list[float]:
+        """Each value's maximum over the team, so that all take the same decision."""
+        if self.size == 1:
+            return list(values)
+        tensor = torch.tensor(values, dtype=torch.float64, device=self.device)
+        dist.all_reduce(tensor, dist.ReduceOp.MAX)
+        return tensor.tolist()
+
+
+@contextmanager
+def joined(device: torch.device) -> Iterator[Team]:
+    if int(os.environ.get("WORLD_SIZE", "1")) == 1:
+        yield Team(device)
+        return
+    if device.type == "cuda":
+        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        torch.cuda.set_device(device)
+    dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield Team(device, dist.get_rank(), dist.get_world_size())
+    finally:
+        dist.destroy_process_group()

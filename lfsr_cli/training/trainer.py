@@ -1,0 +1,225 @@
+"""The training loop."""
+
+import json
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..errors import TrainingError
+from ..models import store
+from ..models.base import Model
+from . import checkpoint
+from .checkpoint import State
+from .recipe import Recipe
+from .samples import Sampler
+from .scenes import Scene
+from .soap import Soap
+from .team import Team
+from .validation import Validator
+
+_VALIDATIONS = 10
+_SAVE_SECONDS = 30
+_WARM_UP_STEPS = 50
+_GRADIENT_NORM = 1e-3
+
+
+@dataclass(frozen=True)
+class Run:
+    output: Path
+    recipe: Recipe
+    seed: int
+    minutes: float | None
+    steps: int | None
+    """With both budgets, the run ends with whichever is spent first."""
+    half: bool = False
+    """Whether to store the weights as float16."""
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.output.with_suffix(".checkpoint")
+
+    @property
+    def log(self) -> Path:
+        return self.output.with_suffix(".log.jsonl")
+
+    def spent(self, state: State) -> float:
+        """The share of the budget that is used."""
+        by_time = state.seconds / (60 * self.minutes) if self.minutes else 0
+        return max(by_time, state.step / self.steps if self.steps else 0)
+
+
+class Trainer:
+    def __init__(
+        self,
+        model: Model,
+        run: Run,
+        training: Sequence[Scene],
+        held_out: Sequence[Scene],
+        photos: Sequence[np.ndarray],
+        team: Team,
+    ) -> None:
+        self.model, self.run, self.team = model.to(team.device), run, team
+        recipe = run.recipe
+        self.sampler = Sampler(
+            [scene.luma for scene in training],
+            photos,
+            recipe,
+            model.scale,
+            run.seed,
+            not model.grid,
+        )
+        self.validator = Validator(held_out, model)
+        self.optimizer: torch.optim.Optimizer = (
+            Soap if recipe.optimizer == "soap" else torch.optim.AdamW
+        )(model.parameters(), lr=recipe.rate, weight_decay=recipe.weight_decay)
+        self.precision = _precision(team.device)
+        self.scaler = torch.GradScaler(team.device.type, enabled=self.precision == torch.float16)
+        identity = {
+            "network": {"architecture": model.architecture, **asdict(model.config)},
+            "recipe": asdict(recipe),
+            "seed": run.seed,
+            "scenes": [scene.name for scene in training],
+            "held_out": [scene.name for scene in held_out],
+            "init": run.provenance.get("init"),
+        }
+        self.state = State(identity)
+        if run.checkpoint.exists():
+            self.state = checkpoint.load(run.checkpoint, identity, model, self.optimizer)
+
+    def train(self, report: Callable[[float, dict[str, Any]], None]) -> bool:
+        """Spend the budget and write the best weights. False if interrupted, and saved."""
+        run, state = self.run, self.state
+        shared = self.team.share(self.model)
+        losses: list[float] = []
+        saved = state.seconds
+        if state.step == 0:
+            self._validate(losses, report)
+        with _interruption() as interrupted:
+            clock, cpu_clock = (
+                time.monotonic() - state.seconds,
+                time.process_time() - state.cpu_seconds,
+            )
+            while (spent := run.spent(state)) < 1:
+                losses.append(self._step(shared, spent))
+                state.step += 1
+                state.cpu_seconds = time.process_time() - cpu_clock
+                state.seconds, stop = self.team.largest(
+                    time.monotonic() - clock, interrupted.is_set()
+                )
+                if int(min(run.spent(state), 1) * _VALIDATIONS) > int(spent * _VALIDATIONS):
+                    self._validate(losses, report)
+                    losses = []
+                elif self.team.leads:
+                    report(run.spent(state), {"step": state.step, "loss": np.mean(losses[-100:])})
+                if self.team.leads and (stop or state.seconds > saved + _SAVE_SECONDS):
+                    checkpoint.save(run.checkpoint, state, self.model, self.optimizer)
+                    saved = state.seconds
+                if stop:
+                    return False
+        if self.team.leads:
+            self._finish()
+        return True
+
+    def _step(self, shared: torch.nn.Module, spent: float) -> float:
+        recipe, step, device = self.run.recipe, self.state.step, self.team.device
+        if recipe.schedule == "halving":
+            rate = recipe.rate / 2 ** int(5 * spent)
+        else:
+            rate = recipe.rate * min(1, (step + 1) / _WARM_UP_STEPS) * (1 - spent)
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        batch = self.sampler.batch(step, self.team.rank)
+        small, truth = (torch.from_numpy(side).to(device) for side in batch)
+        with torch.autocast(device.type, self.precision, enabled=self.precision is not None):
+            difference = shared(small) - truth
+        inner = slice(edge := recipe.border * self.model.scale, truth.shape[-1] - edge)
+        errors = difference[..., inner, inner].abs().flatten(1).mean(1)
+        # PSNR is a logarithm: a patch counts by its relative error, not by how hard it is.
+        weights = (errors.detach() + 1e-3) ** -recipe.balance
+        self.optimizer.zero_grad()
+        self.scaler.scale((errors * weights).mean()).backward()  # type: ignore[no-untyped-call]
+        loss = errors.mean().item()
+        if not np.isfinite(loss):
+            raise TrainingError(
+                f"{self.run.output}: training diverged at step {step}; delete its checkpoint "
+                "and lower `--recipe rate=N`"
+            )
+        if recipe.optimizer == "soap":
+            # The bound is below any real gradient, so every step counts alike and none spikes.
+            self.scaler.unscale_(self.optimizer)
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), _GRADIENT_NORM)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        return float(loss)
+
+    def _validate(
+        self, losses: list[float], report: Callable[[float, dict[str, Any]], None]
+    ) -> None:
+        if not self.team.leads:
+            return
+        state = self.state
+        gains = self.validator.gains(self.model, self.team.device)
+        gain = float(np.mean(gains))
+        if state.best_gain is None or gain > state.best_gain:
+            state.best_gain, state.best_step = gain, state.step
+            state.best = {name: t.cpu().clone() for name, t in self.model.state_dict().items()}
+        entry = {
+            "step": state.step,
+            "seconds": round(state.seconds, 1),
+            "loss": float(np.mean(losses)) if losses else None,
+            "gain": round(gain, 4),
+            "gains": [round(value, 4) for value in gains],
+        }
+        self.run.log.parent.mkdir(parents=True, exist_ok=True)
+        with self.run.log.open("a", encoding="utf-8") as log:
+            log.write(json.dumps(entry) + "\n")
+        report(min(self.run.spent(state), 1), entry)
+
+    def _finish(self) -> None:
+        state = self.state
+        store.assign(self.model, state.best)
+        training = {
+            **self.run.provenance,
+            **{key: state.run[key] for key in ("recipe", "seed", "scenes", "held_out")},
+            "steps": state.step,
+            "chosen_step": state.best_step,
+            "held_out_gain": state.best_gain,
+            "minutes": round(state.seconds / 60, 2),
+            "cpu_minutes": round(state.cpu_seconds / 60, 2),
+            "device": self.team.device.type,
+            "processes": self.team.size,
+        }
+        store.save(self.model, self.run.output, training, self.run.half)
+        self.run.checkpoint.unlink(missing_ok=True)
+
+
+def _precision(device: torch.device) -> torch.dtype | None:
+    """The type for mixed precision, where the hardware makes that faster."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16"):
+        return torch.bfloat16
+    return None
+
+
+@contextmanager
+def _interruption() -> Iterator[threading.Event]:
+    """Turn Ctrl-C and a scheduler's SIGTERM into a request to stop after this step."""
+    event = threading.Event()
+    numbers = (signal.SIGINT, signal.SIGTERM)
+    handlers = [signal.signal(number, lambda *_: event.set()) for number in numbers]
+    try:
+        yield event
+    finally:
+        for number, handler in zip(numbers, handlers, strict=True):
+            signal.signal(number, handler)
