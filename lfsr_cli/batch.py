@@ -128,7 +128,8 @@ class Batch:
             **self.operation.describe(),
             "layout": self.reading.layout,
             "grid": self.reading.grid,
-            **asdict(self.reading.selection),
+            "views": self.reading.selection.views,
+            "crop": self.reading.selection.crop,
             **asdict(self.target),
         }
 
@@ -152,6 +153,6 @@ def _difference(made: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | Non
     for key, value in wanted.items():
         if made.get(key) != (list(value) if isinstance(value, tuple) else value):
             if key.endswith("_sha256"):
-                return f"another {key.removesuffix('_sha256')}"
+                return f"another {key.removesuffix('_sha256').replace('_', ' ')}"
             return f"{key} {made.get(key)}, not {value}"
     return None

@@ -16,7 +16,7 @@ _threads: int | None = None
 
 
 def threads() -> int:
-    return _threads or cores()
+    return min(_threads or cores(), cores())
 
 
 def limit_threads(count: int | None) -> None:

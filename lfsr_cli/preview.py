@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isqrt, prod
 from pathlib import Path
 
 import cv2
@@ -18,6 +19,8 @@ from .orientation import find_orientation, to_standard
 
 _SIDE = 640
 """The longest side of a view as shown. Larger views are reduced, and small ones magnified."""
+_PIXELS = 1 << 26
+"""The most pixels in all of a panel's views, which makes those of a large grid smaller."""
 _GAP = 8
 _CAPTION = 26
 _STRIP = 45
@@ -39,7 +42,8 @@ def panels(fields: Sequence[tuple[Path, LightField]]) -> list[Panel]:
     path, largest = max(fields, key=lambda named: named[1].width)
     orientation = find_orientation(largest.views)
     longest = max(largest.height, largest.width)
-    zoom = _SIDE // longest or _SIDE / longest
+    side = min(_SIDE, isqrt(_PIXELS // prod(largest.grid)))
+    zoom = side // longest or side / longest
     size = max(round(largest.width * zoom), 1), max(round(largest.height * zoom), 1)
     made = []
     for other, field in fields:

@@ -1,5 +1,6 @@
 """The options, pipes and reporting that the light-field-writing commands share."""
 
+import codecs
 import os
 import shutil
 import sys
@@ -54,11 +55,11 @@ batch_options = options.together(
 )
 
 
-def reading_from(given: dict[str, Any]) -> "Reading":
+def reading_from(given: dict[str, Any], glance: bool = False) -> "Reading":
     from ..batch import Reading
     from ..io.selection import Selection
 
-    return Reading(given["layout"], given["grid"], Selection(given["views"], given["crop"]))
+    return Reading(given["layout"], given["grid"], Selection(given["views"], given["crop"], glance))
 
 
 def run_batch(make_operation: Callable[[], "Operation"], given: dict[str, Any]) -> None:
@@ -93,8 +94,8 @@ def _listed(file: BinaryIO | None, null: bool) -> list[Path]:
         return [Path(os.fsdecode(name)) for name in data.split(b"\0") if name]
     if b"\0" in data:
         raise InputError(f"{file.name}: holds NUL bytes; give -0, or save the list as UTF-8")
-    lines = data.decode("utf-8-sig", "surrogateescape").replace("\r", "\n").split("\n")
-    return [_line_to_path(line) for line in lines if line.strip()]
+    lines = data.removeprefix(codecs.BOM_UTF8).splitlines()
+    return [_line_to_path(os.fsdecode(line)) for line in lines if line.strip()]
 
 
 def _line_to_path(line: str) -> Path:
@@ -130,7 +131,10 @@ def _jobs(inputs: list[Path], given: dict[str, Any], target: "Target", pipes: Pa
     else:
         source, *others = find_scenes(inputs[0], given["layout"], skip=given["output"])
         if others:
-            raise InputError(f"{inputs[0]}: holds {len(others) + 1} inputs; give --out-dir, not -o")
+            raise InputError(
+                f"{inputs[0]}: holds {len(others) + 1} inputs; give --out-dir, not -o, "
+                "or --layout views if they are one light field's views"
+            )
     if given["output"] != PIPE:
         return [Job(source, given["output"])]
     if target.to == "views":

@@ -23,13 +23,13 @@ def info(**given: Any) -> None:
     """Say how each input is understood."""
     from ..io.scenes import find_scenes
 
-    reading, failed = reading_from(given), False
+    reading, failed = reading_from(given, glance=True), False
     for root in given["inputs"]:
         for path in find_scenes(root, given["layout"]):
             try:
                 field = reading.read(path)
             except terminal.FAILURES as error:
-                terminal.note(terminal.explain(error))
+                terminal.note(terminal.explain(error, path))
                 failed = True
             else:
                 _show(path, field, given["as_json"])

@@ -1,7 +1,9 @@
 """The `lfsr` command, and the one place where errors become exit statuses."""
 
+import logging
 import os
 import sys
+import warnings
 
 import click
 
@@ -26,9 +28,13 @@ def lfsr() -> None:
 
 
 def main() -> None:
-    # numpy's products here are tiny, and its idle threads would spin against torch's.
+    # Views are spread over threads already, and more pools would spin against torch's.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A damaged file gets our one line, without the decoders' own remarks.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    logging.getLogger("tifffile").disabled = True
+    warnings.filterwarnings("ignore", module="PIL")
     # Large tensors in huge pages: faulting in small ones took as long as the network itself.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     sys.exit(run(sys.argv[1:]))

@@ -15,12 +15,10 @@ def tune_for(models: Iterable[str]) -> None:
 
 
 def tune_torch() -> None:
-    import cv2
     import torch
 
     torch.set_num_threads(min(machine.threads(), torch.get_num_threads()))
     torch.set_flush_denormal(True)
-    cv2.setNumThreads(0)  # Views are spread over threads already.
     _keep_freed_memory()
 
 

@@ -5,6 +5,7 @@ deeper colour. OpenCV and tifffile decode those.
 """
 
 import struct
+import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,9 +33,7 @@ _FORMATS = {"PNG": "png", "JPEG": "jpg", "BMP": "bmp", "PPM": "ppm", "WEBP": "we
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _GREY_MODES = ("1", "L", "LA", "I", "I;16")
 _ORIENTATION_TAG = 274
-
-# limits.check_image takes the place of Pillow's own limit, which an enlarged ESLF is past.
-Image.MAX_IMAGE_PIXELS = None
+_PILLOW_LIMIT = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -78,6 +77,22 @@ def _blamed_on(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: the image is truncated or damaged; copy it again") from None
 
 
+@contextmanager
+def _pillow_limit_lifted() -> Iterator[None]:
+    """`limits` stands in for Pillow's limit, which is global and below an enlarged ESLF."""
+    with _PILLOW_LIMIT:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
+
+
+def _open(path: Path) -> ImageFile.ImageFile:
+    with _pillow_limit_lifted():
+        return Image.open(path, formats=[*_FORMATS, "TIFF"])
+
+
 def read_header(path: Path) -> Header:
     with _blamed_on(path):
         with path.open("rb") as file:
@@ -88,8 +103,7 @@ def read_header(path: Path) -> Header:
 
 
 def _pillow_header(path: Path) -> Header:
-    with Image.open(path, formats=list(_FORMATS)) as image:
-        assert isinstance(image, ImageFile.ImageFile)
+    with _open(path) as image:
         kind = _FORMATS.get(image.format or "", "jpg")  # A JPEG with a preview is called MPO.
         stored: Any = image.tile[0].args if image.tile else ""
         grey = image.mode in _GREY_MODES or "LA" in str(stored)
@@ -110,12 +124,17 @@ def _tiff_header(path: Path) -> Header:
 
     with tifffile.TiffFile(path) as file:
         page = file.pages.first
+        if (
+            max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True)))
+            > path.stat().st_size
+        ):
+            raise EOFError  # Checked here, because libtiff would print its own complaint.
         if len(file.pages) > 1 and file.pages[1].shape == page.shape:
             raise InputError(
                 f"{path}: a TIFF stack is not read; save its pages as a folder of views"
             )
         if page.bitspersample <= 8:
-            with Image.open(path, formats=["TIFF"]) as image:
+            with _open(path) as image:
                 channels = 1 if image.mode in _GREY_MODES else 3
                 channels += image.has_transparency_data
                 icc = None if image.mode == "CMYK" else page.iccprofile
@@ -141,7 +160,10 @@ def read_pixels(header: Header) -> np.ndarray:
 
 
 def _with_pillow(header: Header) -> np.ndarray:
-    with Image.open(header.path, formats=[*_FORMATS, "TIFF"]) as image:
+    with _open(header.path) as image:
+        if header.format == "tiff":  # This decoder checks the limit again.
+            with _pillow_limit_lifted():
+                image.load()
         if header.turn != 1:
             ImageOps.exif_transpose(image, in_place=True)
         mode = ("L", "LA", "RGB", "RGBA")[header.channels - 1]
@@ -162,7 +184,7 @@ def _deep_tiff(header: Header) -> np.ndarray:
 def _with_opencv(header: Header) -> np.ndarray:
     if header.format == "png":
         # Checked first, because libpng would print its own complaint.
-        with Image.open(header.path, formats=["PNG"]) as image:
+        with _open(header.path) as image:
             image.verify()
     pixels = cv2.imdecode(np.fromfile(header.path, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:

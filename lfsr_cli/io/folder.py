@@ -4,6 +4,7 @@ import configparser
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from ..errors import InputError
 from ..lightfield import Form, LightField
 from . import decode, limits, names, sequence
 from .selection import Selection
+
+_GLANCE_PIXELS = 1 << 25
 
 
 def visible_entries(folder: Path) -> list[Path]:
@@ -63,11 +66,13 @@ def read_folder(
                 f"{folder}: the names make a {files.shape[0]}x{files.shape[1]} grid, "
                 f"not {grid[0]}x{grid[1]}; leave out --grid"
             )
+    elif not grid and (stated := _stated_grid(folder, len(family.files))):
+        files = np.array(names.in_running_order(folder, family)[0]).reshape(stated)
     else:
         ordered, columns = names.in_running_order(folder, family)
         grid = grid or ((len(ordered) // columns, columns) if columns else None)
         line = _load(folder, np.array([ordered]), Selection())
-        order = sequence.arrange(folder, line.views[0], grid or _stated_grid(folder, len(ordered)))
+        order = sequence.arrange(folder, line.views[0], grid)
         return selection.apply(folder, _folded(line, order))
     return _load(folder, files[selection.places(folder, files.shape)], selection)
 
@@ -111,7 +116,7 @@ def _load(folder: Path, files: np.ndarray, selection: Selection) -> LightField:
     ys, xs = selection.region(folder, usual.height, usual.width)
     shape = (*files.shape, ys.stop - ys.start, xs.stop - xs.start, channels)
     limits.check_light_field(folder, shape, usual.itemsize)
-    views = np.empty(shape, {1: np.uint8, 2: np.uint16, 4: np.float32}[usual.itemsize])
+    views = np.zeros(shape, {1: np.uint8, 2: np.uint16, 4: np.float32}[usual.itemsize])
 
     def load(header: decode.Header, view: np.ndarray) -> None:
         pixels = decode.read_pixels(header)[ys, xs]
@@ -121,8 +126,13 @@ def _load(folder: Path, files: np.ndarray, selection: Selection) -> LightField:
             view[..., :colours] = pixels[..., : 1 if header.channels < 3 else 3]
             view[..., colours:] = pixels[..., -1:] if header.channels in (2, 4) else usual.peak
 
+    wanted = np.ones(files.shape, bool)
+    if selection.glance and len(headers) * usual.height * usual.width > _GLANCE_PIXELS:
+        wanted[:] = False
+        wanted[len(wanted) // 2] = wanted[:, wanted.shape[1] // 2] = True
     with ThreadPoolExecutor(machine.threads()) as pool:
-        list(pool.map(load, headers, views.reshape(-1, *shape[2:])))
+        slots = views.reshape(-1, *shape[2:])
+        list(pool.map(load, compress(headers, wanted.flat), compress(slots, wanted.flat)))
     file_names = np.array([[path.name for path in row] for row in files], object)
     return LightField(views, usual.peak, form=Form("views", usual.format, file_names, usual.icc))
 

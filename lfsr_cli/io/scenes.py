@@ -7,6 +7,8 @@ from ..errors import InputError
 from . import arrays, decode, detect, folder, names, record
 
 RAW_SUFFIXES = (".lfp", ".lfr")
+_LARGEST_SAMPLE = 1 << 26
+"""A larger image is not decoded just to see what it is. An ESLF has 40 million pixels."""
 
 
 def find_scenes(path: Path, layout: str | None = None, skip: Path | None = None) -> list[Path]:
@@ -65,6 +67,8 @@ def _are_views(family: names.Family, layout: str | None) -> bool:
     for path in family.files[len(family.files) // 2 :][:2]:
         try:
             header = decode.read_header(path)
+            if header.height * header.width > _LARGEST_SAMPLE:
+                break
             image = decode.read_pixels(header)
         except InputError:
             continue

@@ -13,6 +13,9 @@ class Selection:
     crop: tuple[int, int, int, int] | None = None
     """x, y, width and height within each view."""
 
+    glance: bool = False
+    """Of a very large folder, decode only its central row and column of views."""
+
     def places(self, source: object, grid: tuple[int, ...]) -> tuple[slice, slice]:
         if self.views is not None and not 1 <= self.views <= max(grid):
             raise InputError(

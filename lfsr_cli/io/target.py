@@ -77,6 +77,10 @@ class Target:
             if came.layout not in ("lenslet", "tiled"):
                 raise OutputError(f"{path}: for one image, give --to lenslet or --to tiled")
             to = came.layout
+        elif suffix[1:].isalpha() and came.layout != "views" and not self.format:
+            raise OutputError(
+                f"{path}: lfsr writes no {suffix} files; for a folder, give --to views"
+            )
         else:
             to = "views"
         kept = came.format if came.format in CAPACITIES and came.format != "jpg" else "png"

@@ -48,3 +48,11 @@ def convolve(
     if add is not None:
         return add + y
     return F.leaky_relu_(y, SLOPE) if activate else y
+
+
+def multiply(a: Tensor, b: Tensor) -> Tensor:
+    """The products of two batches of matrices. oneDNN is twice as fast as MKL on AMD processors."""
+    if not applies(a):
+        return a @ b
+    linear = torch.ops.mkldnn._linear_pointwise
+    return torch.stack([linear(x, y.mT, None, "none", [], "") for x, y in zip(a, b, strict=True)])

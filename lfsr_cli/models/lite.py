@@ -89,7 +89,7 @@ class EpipolarAttention(nn.Module):
     def forward(self, x: Tensor, source: Tensor) -> Tensor:
         queries, pairs = self.query(x), self.key_value(source)
         axis = 4 if self.along == "row" else 2
-        whole, rest = divmod(x.shape[axis], WINDOW)
+        whole, rest = x.shape[axis] // WINDOW, x.shape[axis] % WINDOW
         if whole and rest:
             sizes = [whole * WINDOW, rest]
             parts = map(self._attend, queries.split(sizes, axis), pairs.split(sizes, axis))

@@ -57,9 +57,9 @@ def load(path: Path, run: dict[str, Any], model: Model, optimizer: torch.optim.O
     if (header.get("format"), header.get("format_version")) != (FORMAT, str(FORMAT_VERSION)):
         raise TrainingError(f"{path}: not a checkpoint that this version of lfsr reads")
     state = State(**json.loads(header["state"]))
-    if changed := [key for key in state.run if state.run[key] != run.get(key)]:
+    if changed := _first_change(state.run, run):
         raise TrainingError(
-            f"{path}: that run had another {changed[0]}; repeat its command to resume it, "
+            f"{path}: that run had {changed}; repeat its settings to resume it, "
             "or choose another output"
         )
 
@@ -76,3 +76,14 @@ def load(path: Path, run: dict[str, Any], model: Model, optimizer: torch.optim.O
         entries.setdefault(int(index), {})[key] = tensor
     optimizer.load_state_dict(optimizer.state_dict() | {"state": entries})
     return state
+
+
+def _first_change(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
+    """Only stored settings count, so that one added by a later release stops no resuming."""
+    for key, value in stored.items():
+        if isinstance(value, dict) and isinstance(wanted.get(key), dict):
+            if changed := _first_change(value, wanted[key]):
+                return changed
+        elif value != wanted.get(key):
+            return f"{key}={value}" if isinstance(value, int | float) else f"other {key}"
+    return None

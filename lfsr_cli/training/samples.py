@@ -61,7 +61,9 @@ class Sampler:
     def batch(self, step: int, rank: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """Small and true luma, each float32 [batch, rows, columns, h, w]."""
         rng = np.random.default_rng([self.seed, rank, step])
-        grid = (5, 5)
+        # Drawn from a scene, so that one with fewer than 5x5 views is trained on too.
+        rows, columns = self.scenes[int(rng.integers(len(self.scenes)))].shape[:2]
+        grid = min(rows, 5), min(columns, 5)
         if self.any_grid and rng.random() < self.recipe.other_grids:
             grid = _OTHER_GRIDS[rng.integers(len(_OTHER_GRIDS))]
         count = max(1, round(self.recipe.batch * 25 / max(grid[0] * grid[1], 6)))

@@ -69,6 +69,9 @@ class Trainer:
     ) -> None:
         self.model, self.run, self.team = model.to(team.device), run, team
         recipe = run.recipe
+        for scene in (*training, *held_out):
+            if min(scene.luma.shape[:2]) < (model.grid or 1):
+                raise TrainingError(f"{scene.name}: {model.architecture} needs 5x5 views or more")
         self.sampler = Sampler(
             [scene.luma for scene in training],
             photos,

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 
 from .. import resize
-from ..errors import TrainingError
 from ..evaluation.metrics import psnr
 from ..lightfield import central
 from ..models.base import Model
@@ -22,8 +21,6 @@ class Validator:
         self.cases = []
         for scene in scenes:
             luma = scene.luma[central(scene.luma.shape, 5)]
-            if model.grid and min(luma.shape[:2]) < model.grid:
-                raise TrainingError(f"{scene.name}: {model.architecture} needs 5x5 views or more")
             h, w = (
                 min(n // model.scale, _SIDES[model.architecture]) * model.scale
                 for n in luma.shape[2:]
