@@ -1,0 +1,61 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import save_views, scene
+
+from lfsr_cli import machine
+from lfsr_cli.cli.main import run
+
+settings.register_profile(
+    "quick",
+    max_examples=25,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return [json.loads(line, parse_constant=pytest.fail) for line in self.out.splitlines()]
+
+    def ok(self):
+        assert self.status == 0, self.err
+        return self
+
+    def refused(self, *words, status=1):
+        """Assert one line on stderr that has all of `words`."""
+        assert self.status == status, self.err
+        assert len(self.err.splitlines()) == 1, self.err
+        for word in words:
+            assert str(word) in self.err
+
+
+@pytest.fixture
+def lfsr(capfd, tmp_path, monkeypatch):
+    """Run a command line in this process, in a folder of its own."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        capfd.readouterr()
+        status = run([str(argument) for argument in arguments])
+        return Outcome(status, *capfd.readouterr())
+
+    yield call
+    machine.limit_threads(None)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A 5x5 light field as `scene/view_RR_CC.png`."""
+    return save_views(tmp_path / "scene", scene())

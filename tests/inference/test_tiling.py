@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lfsr_cli import LfsrError, LightField, machine, resize
+from lfsr_cli.inference import pipeline, tiling
+from lfsr_cli.inference.engine import Engine
+
+LUMA = np.random.default_rng(0).random((2, 3, 70, 90), np.float32)
+
+
+class SmallCard(Engine):
+    """Bicubic that runs out of memory beyond some pixels per view."""
+
+    batch = 4
+
+    def __init__(self, room):
+        super().__init__(2)
+        self.room, self.calls = room, []
+
+    def __call__(self, luma):
+        self.calls.append(luma.shape)
+        if luma[:, 0, 0].size > self.room:
+            raise MemoryError
+        return super().__call__(luma)
+
+
+def run(engine, tile):
+    settings = pipeline.Settings(tile, "standard")
+    return pipeline.enlarge(LightField(LUMA, is_luma=True), engine, settings).views[..., 0]
+
+
+@given(st.integers(150, 6000), st.integers(8, 100))
+def test_the_result_is_the_same_however_little_memory_there_is(room, tile):
+    np.testing.assert_allclose(run(SmallCard(room), tile), resize.enlarge(LUMA, 2), atol=1e-6)
+
+
+def test_the_batch_is_halved_before_the_tile():
+    card = SmallCard(150)
+    run(card, 10)
+    assert [shape[0] for shape in card.calls[:4]] == [4, 2, 1, 1]
+    assert card.calls[0][3:] == card.calls[2][3:] > card.calls[3][3:]
+
+
+def test_no_room_at_all_is_an_error():
+    with pytest.raises(LfsrError, match="smallest tile"):
+        run(SmallCard(10), 32)
+
+
+def test_tiles_shrink_with_the_free_memory_and_the_grid(monkeypatch):
+    def side(free, views):
+        monkeypatch.setattr(machine, "free_memory", lambda: free)
+        return tiling.tile_size(Engine(4), (views, views, 4000, 4000))[0]
+
+    assert side(8 * 10**9, 5) > side(10**9, 5) > side(10**9, 17)
+
+
+def test_the_published_tiling_runs_32_at_stride_16():
+    card = SmallCard(10_000)
+    np.testing.assert_allclose(tiling.as_published(card, LUMA), resize.enlarge(LUMA, 2), atol=1e-6)
+    assert card.calls == [(1, 2, 3, 32, 32)] * (5 * 6)

@@ -1,0 +1,71 @@
+import cv2
+import numpy as np
+import pytest
+from support import drawn, lenslet, save_image, scene, tiled
+
+from lfsr_cli import LfsrError, read
+
+
+@pytest.mark.parametrize("layout", [lenslet, tiled])
+@pytest.mark.parametrize("grid", [(5, 5), (3, 3), (3, 7), (4, 4), (8, 8), (9, 9)])
+@pytest.mark.parametrize("suffix", ["png", "jpg"])
+def test_layout_and_grid_come_from_the_pixels(tmp_path, layout, grid, suffix):
+    field = read(save_image(tmp_path / f"a.{suffix}", layout(scene(grid))))
+    assert (field.form.layout, field.grid) == (layout.__name__, grid)
+    if suffix == "png":
+        np.testing.assert_array_equal(field.views, scene(grid))
+
+
+@pytest.mark.parametrize("grid", [(2, 2), (1, 6), (6, 1)])
+def test_few_tiles_and_strips(tmp_path, grid):
+    np.testing.assert_array_equal(
+        read(save_image(tmp_path / "a.png", tiled(scene(grid)))).views, scene(grid)
+    )
+
+
+@pytest.mark.parametrize("count", [14, 15])
+def test_a_dark_vignetted_eslf(tmp_path, count):
+    distance = np.hypot(*np.indices((count, count)) - (count - 1) / 2)
+    light = (3.2 - distance / 2).clip(0, 1)[..., None, None, None]
+    weight = np.broadcast_to(light * 65535, (count, count, 40, 48, 1))
+    views = np.concatenate([scene((count, count)) * light * 50, weight], -1).astype("u2")
+    field = read(save_image(tmp_path / "IMG_1_eslf.png", lenslet(views)))
+    np.testing.assert_array_equal(field.views, views)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("quality", [40, 90])
+def test_a_photograph_is_refused_despite_jpegs_blocks(tmp_path, seed, quality):
+    photo = cv2.GaussianBlur(drawn(seed, (1, 1), (240, 320))[0, 0], (0, 0), 1)
+    cv2.imwrite(tmp_path / "a.jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    with pytest.raises(LfsrError, match=r"ordinary picture.*--layout.*--grid"):
+        read(tmp_path / "a.jpg")
+
+
+def test_flags_settle_what_the_pixels_do_not(tmp_path):
+    path = save_image(tmp_path / "a.png", np.full((60, 90, 1), 9, "u1"))
+    assert read(path, layout="tiled", grid=(2, 3)).views.shape == (2, 3, 30, 30, 1)
+    for flags, message in (
+        ({"layout": "tiled"}, "give --grid"),
+        ({"grid": (2, 3)}, "give --layout"),
+        ({"layout": "tiled", "grid": (7, 7)}, "do not divide"),
+    ):
+        with pytest.raises(LfsrError, match=message):
+            read(path, **flags)
+
+
+def test_a_sensor_image_is_refused(tmp_path):
+    y, x = np.indices((300, 300))
+    waves = sum(
+        np.cos(0.7 * (x * np.cos(a) + y * np.sin(a))) for a in np.pi / 6 + np.arange(3) * np.pi / 3
+    )
+    image = drawn(0, (1, 1), (300, 300))[0, 0, ..., :1] * (waves[..., None] + 2) / 5
+    with pytest.raises(LfsrError, match="raw sensor image"):
+        read(save_image(tmp_path / "a.png", image.astype("u1")))
+
+
+@pytest.mark.parametrize("name", ["cat_qs4x3a0.75.png", "renamed.png"])
+def test_a_quilt_is_refused(tmp_path, name):
+    quilt = tiled(scene((1, 12), (96, 128)).reshape(3, 4, 96, 128, 3)[::-1])
+    with pytest.raises(LfsrError, match="quilt"):
+        read(save_image(tmp_path / name, quilt))

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.utils.flop_counter import FlopCounterMode
+
+from lfsr_cli import load_model, resize
+from lfsr_cli.models.store import build
+
+
+def small_model(scale=2):
+    torch.manual_seed(0)
+    return build("dpt-lite", {"scale": scale, "width": 16, "blocks": 3})
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+def test_the_shipped_network_is_within_its_budget(scale):
+    model = load_model("dpt-lite", scale)
+    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+        model(torch.rand(1, 5, 5, 32, 32))
+    assert sum(p.numel() for p in model.parameters()) <= 1_000_000
+    assert 1e9 < counter.get_total_flops() <= 20e9
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+def test_a_new_network_is_matlabs_bicubic(scale):
+    model, luma = small_model(scale), torch.rand(2, 2, 3, 9, 7)
+    model.start_from_bicubic()
+    np.testing.assert_allclose(model(luma).detach(), resize.enlarge(luma.numpy(), scale), atol=1e-6)
+
+
+@given(st.integers(1, 7), st.integers(1, 7), st.integers(1, 19), st.integers(1, 19))
+def test_the_fused_path_equals_the_training_path(rows, columns, height, width):
+    model, luma = small_model(), torch.rand(1, rows, columns, height, width)
+    expected = model(luma).detach()
+    with torch.inference_mode():
+        torch.testing.assert_close(model.infer(luma), expected, atol=1e-4, rtol=0)
+
+
+def test_its_reach_is_bounded():
+    luma = torch.rand(1, 3, 3, 8, 96, requires_grad=True)
+    small_model()(luma)[..., 0].sum().backward()
+    assert luma.grad[..., :8].abs().min() > 0
+    assert not luma.grad[..., 32:].any()
+
+
+@pytest.mark.parametrize("grid", [(2, 2), (1, 2), (2, 1), (5, 5)])
+def test_bfloat16_gradients_agree_with_float32(grid):
+    model, luma = small_model(), torch.rand(8, *grid, 8, 8)
+    gradients = []
+    for half in (False, True):
+        model.zero_grad()
+        with torch.autocast("cpu", torch.bfloat16, enabled=half):
+            model(luma).square().mean().backward()
+        gradients.append(torch.cat([p.grad.ravel() for p in model.parameters()]))
+    assert (gradients[0] - gradients[1]).norm() < 0.1 * gradients[0].norm()

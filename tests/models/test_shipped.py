@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+from support import drawn
+
+from lfsr_cli import LightField, degrade, upscale
+from lfsr_cli.evaluation.metrics import psnr
+from lfsr_cli.models import catalog
+
+
+def gain(model, scale, grid=(5, 5), degradation="bicubic", seeds=range(3), side=24):
+    gains = []
+    for seed in seeds:
+        truth = LightField(drawn(seed, grid, (side * scale,) * 2)).luma()
+        small, truth = degrade.parse(degradation).apply(truth, scale, np.random.default_rng(0))
+        scores = [
+            psnr(
+                upscale(LightField(small, is_luma=True), scale, m, orientation="standard").views[
+                    ..., 0
+                ],
+                truth,
+            )
+            for m in (model, "bicubic")
+        ]
+        gains.append((scores[0] - scores[1]).mean())
+    print(model, scale, grid, degradation, np.mean(gains))
+    return np.mean(gains)
+
+
+@pytest.mark.parametrize(
+    ("model", "scale", "least"),
+    [("dpt-lite", 4, 1), ("dpt-lite", 2, 1), ("dpt", 4, 1), ("dpt", 2, 1)],
+)
+def test_the_gain_on_rendered_scenes(model, scale, least):
+    assert gain(model, scale) > least
+
+
+@pytest.mark.parametrize("grid", [(2, 2), (3, 7), (1, 9), (9, 1)])
+def test_the_default_gains_on_other_grids(grid):
+    assert gain("dpt-lite", 4, grid) > 1
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+@pytest.mark.parametrize(
+    "degradation", ["aliased", "box", "blur", "noise", "jpeg", "dark,8bit", "uneven"]
+)
+def test_the_default_beats_bicubic_on_degraded_input(scale, degradation):
+    assert gain("dpt-lite", scale, degradation=degradation, seeds=range(2)) > 0.3
+
+
+def test_what_ships(lfsr):
+    listed = lfsr("weights", "list", "--json").ok().json
+    assert [(w["architecture"], w["scale"]) for w in listed] == [
+        ("dpt-lite", 2),
+        ("dpt-lite", 4),
+        ("dpt", 2),
+        ("dpt", 4),
+    ]
+    assert all(w["training"]["steps"] > 0 for w in listed)
+    assert "3,710,019" in lfsr("weights", "list").ok().out
+    assert sum(w.path.stat().st_size for w in catalog.shipped()) < 25e6
+    assert {t.dtype for t in load_file(catalog.find("dpt").path).values()} == {np.dtype("f2")}

@@ -1,0 +1,47 @@
+import cv2
+import numpy as np
+import pytest
+from support import drawn
+
+from lfsr_cli import LfsrError, LightField, resize
+from lfsr_cli.color import BLACK, luma_to_grey
+from lfsr_cli.degrade import Degradation, parse
+
+TRUTH = LightField(drawn()).luma()
+CLEAN = resize.shrink(TRUTH, 4)
+
+
+def degraded(text):
+    return parse(text).apply(TRUTH, 4, np.random.default_rng(0))
+
+
+def test_descriptions():
+    assert parse("Box, noise=4,jpeg,8bit") == Degradation("box", noise=4, jpeg=75, rounded=True)
+    for wrong in ("sharpen", "noise=much", "jpeg=0", "blur=nan", "box=2"):
+        with pytest.raises(LfsrError):
+            parse(wrong)
+
+
+def test_kernels():
+    np.testing.assert_array_equal(degraded("bicubic")[0], CLEAN)
+    boxes = TRUTH.reshape(5, 5, 16, 4, 16, 4).mean((3, 5))
+    np.testing.assert_allclose(degraded("box")[0], boxes, atol=1e-6)
+    plain = cv2.resize(TRUTH[1, 2], (16, 16), interpolation=cv2.INTER_CUBIC)
+    np.testing.assert_array_equal(degraded("aliased")[0][1, 2], plain)
+
+
+def test_amounts():
+    assert (degraded("noise=8")[0] - CLEAN).std() * 255 == pytest.approx(8, rel=0.05)
+    levels = luma_to_grey(degraded("8bit")[0]) * 255
+    np.testing.assert_allclose(levels, levels.round(), atol=1e-3)
+    assert (
+        np.abs(degraded("jpeg=50")[0] - CLEAN).mean()
+        > np.abs(degraded("jpeg=95")[0] - CLEAN).mean()
+    )
+    assert degraded("blur")[0].std() < degraded("bilinear")[0].std() < CLEAN.std()
+
+
+def test_exposure_changes_the_truth_too():
+    small, truth = degraded("dark=0.5")
+    np.testing.assert_allclose(truth - BLACK, (TRUTH - BLACK) / 2, atol=1e-6)
+    np.testing.assert_allclose(small, resize.shrink(truth, 4))

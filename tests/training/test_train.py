@@ -1,0 +1,159 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from support import drawn, save_views
+
+from lfsr_cli import load_model
+from lfsr_cli.models import catalog, store
+from lfsr_cli.training import trainer
+from lfsr_cli.training.transfer import transfer
+
+SMALL = [
+    "--recipe",
+    "patch=8",
+    "--recipe",
+    "batch=2",
+    "--recipe",
+    "synthetic=0",
+    "--recipe",
+    "other_grids=0",
+]
+TINY = ["-s", "2", "--config", "width=8", "--config", "blocks=1", *SMALL]
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path):
+    for seed in range(3):
+        save_views(tmp_path / "data" / f"s{seed}", drawn(seed))
+
+
+def test_training_gains_on_held_out_scenes_and_says_how(lfsr):
+    outcome = lfsr(
+        "train", "data", "-o", "w.safetensors", "--steps", 120, "--hold-out", "s0", *TINY
+    ).ok()
+    assert outcome.out == "w.safetensors\n"
+    training = catalog.find("w.safetensors").training
+    assert (training["scenes"], training["held_out"], training["steps"]) == (
+        ["s1", "s2"],
+        ["s0"],
+        120,
+    )
+    log = [json.loads(line) for line in Path("w.log.jsonl").read_text().splitlines()]
+    assert [entry["step"] for entry in log] == list(range(0, 121, 12))
+    [score] = lfsr("eval", "data/s0", "-m", "w.safetensors", "--json").ok().json
+    assert score["psnr"] - score["bicubic_psnr"] == pytest.approx(
+        max(e["gain"] for e in log), abs=0.01
+    )
+    assert score["psnr"] > score["bicubic_psnr"] + 0.5
+    lfsr("train", "data", "-o", "w.safetensors", "--steps", 1).refused("--overwrite")
+
+
+@pytest.mark.parametrize("optimizer", ["soap", "adam"])
+@pytest.mark.parametrize("death", ["ctrl-c", "kill"])
+def test_a_resumed_run_ends_as_an_unbroken_one(lfsr, monkeypatch, death, optimizer):
+    flags = ["--steps", 20, *TINY, "--recipe", f"optimizer={optimizer}", "--device", "cpu"]
+    lfsr("train", "data", "-o", "whole.safetensors", *flags).ok()
+    step = trainer.Trainer._step
+
+    def dying(self, *arguments):
+        if self.state.step == 12 and death == "kill":
+            raise SystemExit
+        if self.state.step == 12:
+            os.kill(os.getpid(), signal.SIGINT)
+        return step(self, *arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(trainer.Trainer, "_step", dying)
+        if death == "kill":
+            patch.setattr(trainer, "_SAVE_SECONDS", 0)
+            with pytest.raises(SystemExit):
+                lfsr("train", "data", "-o", "w.safetensors", *flags)
+        else:
+            assert lfsr("train", "data", "-o", "w.safetensors", *flags).status == 130
+    lfsr("train", "data", "-o", "w.safetensors", *flags, "--seed", 1).refused("seed=0")
+    assert "resuming at step 1" in lfsr("train", "data", "-o", "w.safetensors", *flags).ok().err
+    whole, resumed = (load_model(f"{name}.safetensors").state_dict() for name in ("whole", "w"))
+    assert whole["upsampler.weight"].any()
+    torch.testing.assert_close(resumed, whole, atol=0, rtol=0)
+    assert not Path("w.checkpoint").exists()
+
+
+def test_the_papers_recipe_on_an_ablation_with_a_budget_in_minutes(lfsr):
+    flags = ["-m", "dpt", "--config", "width=4", "--config", "gradient=false", "--preset", "paper"]
+    lfsr("train", "data", "-o", "w.safetensors", "--minutes", 0.01, "--half", *flags, *SMALL).ok()
+    weights = catalog.find("w.safetensors")
+    assert (weights.training["recipe"]["optimizer"], weights.training["recipe"]["rate"]) == (
+        "adam",
+        2e-4,
+    )
+    assert weights.training["minutes"] >= 0.01 and load_model(weights.path).gradient is None
+
+
+def test_fine_tuning_on_one_scene_is_never_worse_than_its_start(lfsr):
+    flags = ["--init", "dpt-lite", "-s", 2, "--steps", 2, *SMALL, "--recipe", "rate=1"]
+    assert "starting weights" in lfsr("train", "data/s0", "-o", "w.safetensors", *flags).ok().err
+    torch.testing.assert_close(
+        load_model("w.safetensors").state_dict(), load_model("dpt-lite", 2).state_dict()
+    )
+
+
+@pytest.mark.parametrize("architecture", ["dpt-lite", "dpt"])
+def test_x2_started_from_x4_gives_its_detail_averaged(architecture):
+    x4, x2, blank4, blank2 = (
+        store.build(architecture, {"width": 4, "scale": s}) for s in (4, 2, 4, 2)
+    )
+    transfer(x4, x2)
+    blank4.start_from_bicubic()
+    blank2.start_from_bicubic()
+    luma = torch.rand(1, 5, 5, 6, 6)
+    averaged = torch.nn.functional.avg_pool2d((x4(luma) - blank4(luma))[0], 2)
+    torch.testing.assert_close((x2(luma) - blank2(luma))[0], averaged, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--hold-out", "x"], "matches no scene"),
+        (["--recipe", "speed=1"], "speed"),
+        (["--recipe", "patch=64"], "patch needs"),
+        (["--config", "width=wide"], "width"),
+    ],
+)
+def test_mistakes(lfsr, flags, words):
+    lfsr("train", "data", "-o", "w.safetensors", "--steps", 1, *flags).refused(words)
+
+
+def test_two_processes_over_gloo(lfsr):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
+    flags = ["--steps", "30", "--device", "cpu", *TINY]
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
+    command = [*launcher, "-m", "--", "lfsr_cli", "train", "data", "-o", "two.safetensors", *flags]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=200)
+    assert (done.returncode, done.stdout) == (0, "two.safetensors\n"), done.stderr
+    lfsr("train", "data", "-o", "one.safetensors", *flags).ok()
+    one, two = (catalog.find(f"{name}.safetensors").training for name in ("one", "two"))
+    assert (two["processes"], two["steps"]) == (2, 30)
+    assert 0 < two["held_out_gain"] != one["held_out_gain"]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA card")
+def test_mixed_precision_on_cuda(lfsr):
+    lfsr("train", "data", "-o", "w.safetensors", "--steps", 120, *TINY).ok()
+    training = catalog.find("w.safetensors").training
+    assert training["device"] == "cuda" and training["held_out_gain"] > 0.3
