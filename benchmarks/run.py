@@ -22,15 +22,15 @@ from torch.utils.flop_counter import FlopCounterMode
 
 import lfsr_cli as lfsr
 from lfsr_cli import machine, resize
-from lfsr_cli.cli.process import tune_torch
+from lfsr_cli.cli.process import tune_process, tune_torch
 from lfsr_cli.evaluation.metrics import psnr
-from lfsr_cli.inference import tiling
 from lfsr_cli.inference.network import Network
 from lfsr_cli.lightfield import quantize
-from lfsr_cli.models import fused
 
 Row = tuple[str, str, str]
 SIDE = 128
+_ENVIRONMENT = dict(os.environ)
+"""As the user had it, before this process tuned itself."""
 # A child's peak memory starts from its parent's, so a small process starts each command.
 _LAUNCHER = """
 import resource, subprocess, sys, time
@@ -62,7 +62,7 @@ def command(*arguments: object, repeats: int = 1) -> Cost:
             "lfsr_cli",
             *map(str, arguments),
         ]
-        seconds, peak = map(float, subprocess.check_output(line).split())
+        seconds, peak = map(float, subprocess.check_output(line, env=_ENVIRONMENT).split())
         costs.append(Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9))
     return min(costs)
 
@@ -79,10 +79,10 @@ def best_time(work: Callable[[], object], repeats: int) -> float:
 def multiply_rate(device: str) -> float:
     """Float32 GFLOP/s on large matrices: the better of torch's BLAS and oneDNN."""
     matrix = torch.rand(2048, 2048, device=device)
-    ways = [lambda: (matrix @ matrix)[0, 0].item()]
+    ways: list[Callable[[], object]] = [lambda: (matrix @ matrix)[0, 0].item()]
     if device == "cpu" and torch.backends.mkldnn.is_available():
         blocked = matrix.to_mkldnn()
-        ways.append(lambda: torch._C._nn.mkldnn_linear(blocked, blocked))
+        ways.append(lambda: torch._C._nn.mkldnn_linear(blocked, blocked, None))
     return 2 * len(matrix) ** 3 / min(best_time(way, 8) for way in ways) / 1e9
 
 
@@ -117,6 +117,13 @@ class Benchmark:
             flags = ("-o", output, "--overwrite", "--device", self.device, *flags)
             return command("upscale", source, *flags, repeats=repeats)
 
+    def baseline(self, luma: np.ndarray) -> tuple[float, np.ndarray]:
+        small, large = self.folder / "small.npy", self.folder / "large.npy"
+        np.save(small, luma)
+        script = Path(__file__).with_name("baseline.py")
+        line = [sys.executable, str(script), str(small), str(large), self.device]
+        return float(subprocess.check_output(line, env=_ENVIRONMENT)), np.load(large)
+
     def speed(self) -> Iterator[Row]:
         rate, luma = multiply_rate(self.device), self.small.luma()
         yield "Matrix-multiply rate", f"{rate:.0f} GFLOP/s", ""
@@ -125,10 +132,7 @@ class Benchmark:
             speed = work / seconds
             return f"{seconds:.2f} s, {speed:.0f} GFLOP/s, {speed / rate:.0%} of the rate"
 
-        dpt = Network(lfsr.load_model("dpt"), self.device)
-        start = time.perf_counter()
-        expected = tiling.as_published(Unfused(dpt), luma)
-        baseline = time.perf_counter() - start
+        baseline, expected = self.baseline(luma)
         yield "Baseline", share(4 * gigaflops("dpt", SIDE), baseline), ""
 
         self.usual = self.upscale(self.small.views, repeats=5)
@@ -171,19 +175,6 @@ class Benchmark:
         yield "17x17x1024x1024, x2", str(cost), "6 GB"
 
 
-class Unfused(Network):
-    """The network's plain `forward` in float32, one tile at a time."""
-
-    def __init__(self, network: Network) -> None:
-        super().__init__(network.model, str(network.device))
-
-    def __call__(self, luma: np.ndarray) -> np.ndarray:
-        with torch.no_grad():
-            tile = torch.tensor(luma, device=self.device)
-            assert not fused.applies(tile)
-            return self.model(tile).cpu().numpy()
-
-
 @click.command(help=__doc__)
 @click.argument("scene")
 @click.option("--large", is_flag=True, help="Measure memory on large light fields too; it is slow.")
@@ -201,5 +192,5 @@ def main(scene: str, large: bool, device: str) -> None:
 
 
 if __name__ == "__main__":
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # As the command line does.
+    tune_process()  # In time for the huge pages, which torch decides on at its first use.
     main()

@@ -103,7 +103,9 @@ def _photo(rng: Rng, side: int, photos: Sequence[np.ndarray]) -> np.ndarray:
     photo = photos[int(rng.integers(len(photos)))]
     centre = rng.uniform(0.15, 0.85, 2) * photo.shape[::-1]
     angle = rng.uniform(0, 360) if rng.random() < 0.6 else 0
-    matrix = cv2.getRotationMatrix2D(tuple(centre), angle, OVERSAMPLING * rng.uniform(0.55, 1))
+    matrix: np.ndarray = cv2.getRotationMatrix2D(
+        tuple(centre), angle, OVERSAMPLING * rng.uniform(0.55, 1)
+    )
     matrix[:, 2] += side / 2 - centre
     return cv2.warpAffine(
         photo, matrix, (side, side), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
@@ -118,7 +120,7 @@ def _clouds(rng: Rng, side: int) -> np.ndarray:
     while len(cloud) < side // 3:
         strength *= roughness
         cloud = cv2.resize(cloud, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
-        cloud += rng.standard_normal(cloud.shape, np.float32) * strength
+        cloud = cloud + rng.standard_normal(cloud.shape, np.float32) * strength
     return cv2.resize(cloud, (side, side), interpolation=cv2.INTER_CUBIC)
 
 

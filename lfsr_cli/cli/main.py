@@ -1,9 +1,7 @@
 """The `lfsr` command, and the one place where errors become exit statuses."""
 
-import logging
 import os
 import sys
-import warnings
 
 import click
 
@@ -11,6 +9,7 @@ from .. import __version__
 from . import terminal
 from .evaluate import evaluate
 from .inspect import info, preview
+from .process import tune_process
 from .train import train
 from .transform import convert, downscale, upscale
 from .weights import weights
@@ -28,15 +27,7 @@ def lfsr() -> None:
 
 
 def main() -> None:
-    # Views are spread over threads already, and more pools would spin against torch's.
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A damaged file gets our one line, without the decoders' own remarks.
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    logging.getLogger("tifffile").disabled = True
-    warnings.filterwarnings("ignore", module="PIL")
-    # Large tensors in huge pages: faulting in small ones took as long as the network itself.
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    tune_process()
     sys.exit(run(sys.argv[1:]))
 
 

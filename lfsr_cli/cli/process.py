@@ -1,12 +1,31 @@
 """Settings for the whole process. They belong to the command line, never to the library."""
 
 import ctypes
+import gc
+import logging
+import os
 import platform
+import sys
+import warnings
 from collections.abc import Iterable
+from importlib import import_module
 
 from .. import machine
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def tune_process() -> None:
+    """Call this before numpy, OpenCV or torch is imported."""
+    # Views are spread over threads already, and more pools would spin against torch's.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A damaged file gets our one line, without the decoders' own remarks.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    logging.getLogger("tifffile").disabled = True
+    warnings.filterwarnings("ignore", module="PIL")
+    # Large tensors in huge pages: faulting in small ones took as long as the network itself.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def tune_for(models: Iterable[str]) -> None:
@@ -15,6 +34,13 @@ def tune_for(models: Iterable[str]) -> None:
 
 
 def tune_torch() -> None:
+    # Importing torch makes some 150,000 lasting objects. Collecting among them, then and at exit,
+    # takes a tenth of a small job's time.
+    if "torch" not in sys.modules:
+        gc.disable()
+        import_module("torch")
+        gc.freeze()
+        gc.enable()
     import torch
 
     torch.set_num_threads(min(machine.threads(), torch.get_num_threads()))

@@ -129,7 +129,7 @@ def _load(folder: Path, files: np.ndarray, selection: Selection) -> LightField:
     wanted = np.ones(files.shape, bool)
     if selection.glance and len(headers) * usual.height * usual.width > _GLANCE_PIXELS:
         wanted[:] = False
-        wanted[len(wanted) // 2] = wanted[:, wanted.shape[1] // 2] = True
+        wanted[shape[0] // 2] = wanted[:, shape[1] // 2] = True
     with ThreadPoolExecutor(machine.threads()) as pool:
         slots = views.reshape(-1, *shape[2:])
         list(pool.map(load, compress(headers, wanted.flat), compress(slots, wanted.flat)))

@@ -37,7 +37,7 @@ def save(path: Path, state: State, model: Model, optimizer: torch.optim.Optimize
     tensors |= {f"best/{name}": t for name, t in state.best.items()}
     for index, entries in optimizer.state_dict()["state"].items():
         tensors |= {f"optimizer/{index}/{name}": t for name, t in entries.items()}
-    figures = vars(state) | {"best": {}}
+    figures: dict[str, Any] = vars(state) | {"best": {}}
     header = {"format": FORMAT, "format_version": str(FORMAT_VERSION), "state": json.dumps(figures)}
     data = safetensors.torch.save(
         {name: t.cpu().contiguous() for name, t in tensors.items()}, header

@@ -153,7 +153,7 @@ class Sampler:
             ]
             chosen = replace(chosen, rounded=rng.random() < 0.6)
             for index in rng.choice(len(faults), 1 if rng.random() < 0.7 else 2, replace=False):
-                chosen = replace(chosen, **faults[index])  # type: ignore[arg-type]
+                chosen = replace(chosen, **faults[index])
         return chosen
 
 

@@ -149,7 +149,7 @@ class Trainer:
         # PSNR is a logarithm: a patch counts by its relative error, not by how hard it is.
         weights = (errors.detach() + 1e-3) ** -recipe.balance
         self.optimizer.zero_grad()
-        self.scaler.scale((errors * weights).mean()).backward()  # type: ignore[no-untyped-call]
+        self.scaler.scale((errors * weights).mean()).backward()
         loss = errors.mean().item()
         if not np.isfinite(loss):
             raise TrainingError(
