@@ -95,6 +95,7 @@ def evaluate(**given: Any) -> None:
     with terminal.progress("scoring") as advance:
         for truth in truths:
             advance(0, terminal.printable(truth.scene))
+            done = len(scores)
             try:
                 for score, result, true in evaluator.score(truth):
                     scores.append(score)
@@ -107,7 +108,7 @@ def evaluate(**given: Any) -> None:
             except terminal.FAILURES as error:
                 terminal.note(terminal.explain(error, truth.path, truth.result))
                 # Half a scene would leave the models' means over different scenes.
-                scores = [s for s in scores if (s.dataset, s.scene) != (truth.dataset, truth.scene)]
+                del scores[done:]
                 failed = True
             advance(1 / len(truths))
 

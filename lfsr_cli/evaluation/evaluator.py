@@ -12,8 +12,8 @@ from ..degrade import Degradation
 from ..errors import InputError
 from ..inference import pipeline
 from ..inference.engine import Engine
-from ..io import arrays
-from ..io.scenes import find_scenes
+from ..io import arrays, record
+from ..io.scenes import find_split
 from ..models import catalog
 from . import metrics, protocol, scoring
 from .protocol import Case
@@ -35,7 +35,7 @@ class Truth:
 def find_truths(paths: Sequence[Path], layout: str | None) -> list[Truth]:
     truths = {}
     for root in paths:
-        for path in find_scenes(root, layout):
+        for path in find_split(root, layout, for_training=False):
             truths[path.resolve()] = Truth(path, *_names(path))
     return list(truths.values())
 
@@ -86,7 +86,7 @@ class Evaluator:
 
     def score(self, truth: Truth) -> Iterator[tuple[Score, np.ndarray, np.ndarray]]:
         """Yield each model's score with its luma and the true luma, bicubic's first."""
-        case, whole = self._load(truth.path)
+        case, whole = self._load(truth.path, self._scale_for(truth.result))
         if min(case.truth.shape[2:]) < metrics.SSIM_WINDOW:
             raise InputError(f"{truth.path}: its views are smaller than SSIM's 11x11 window")
         bicubic_psnr = None
@@ -120,13 +120,21 @@ class Evaluator:
             result = Reading().read(truth.result)
             yield RESULT, scoring.match_result(truth.result, result, whole, case.truth), None
 
-    def _load(self, path: Path) -> tuple[Case, tuple[int, ...]]:
+    def _scale_for(self, result: Path | None) -> int | None:
+        """One of our own results knows its scale."""
+        found = record.load(result) if result else None
+        made = found.job.get("scale") if found and found.job.get("command") == "upscale" else None
+        if made and self.scale not in (None, made):
+            raise InputError(f"{result}: this result was enlarged x{made}, not x{self.scale}")
+        return self.scale or made
+
+    def _load(self, path: Path, scale: int | None) -> tuple[Case, tuple[int, ...]]:
         """The case, and the truth's shape before the protocol's crop."""
         selection = self.reading.selection
         if not arrays.is_pair(path):
             whole = replace(self.reading, selection=replace(selection, views=None)).read(path)
             selection.places(path, whole.grid)
-            scale = self.scale or catalog.DEFAULT_SCALE
+            scale = scale or catalog.DEFAULT_SCALE
             case = protocol.shrunk_case(whole, scale, selection.views, self.degradation)
             return case, whole.views.shape[:4]
         if selection.crop or self.degradation != Degradation():
@@ -135,6 +143,6 @@ class Evaluator:
             )
         case = protocol.prepared_case(path, self.reading.grid, selection.views)
         selection.places(path, case.truth.shape[:2])
-        if self.scale not in (None, case.scale):
-            raise InputError(f"{path}: this pair is prepared for x{case.scale}, not x{self.scale}")
+        if scale not in (None, case.scale):
+            raise InputError(f"{path}: this pair is prepared for x{case.scale}, not x{scale}")
         return case, case.truth.shape

@@ -8,10 +8,10 @@ from .device import choose_device
 from .engine import Engine, working_memory
 
 _CUDA_BATCH = 4
-_HALF_ERROR = 0.002
+_HALF_ERROR = 2e-4
 """Half precision may change the result by this share of its power above bicubic, at most.
 
-A network's error against the truth is about as large as that power, so this is under 0.01 dB.
+That costs under 0.01 dB for a network that gains up to 10 dB on bicubic.
 """
 
 

@@ -42,9 +42,8 @@ def run_tiles(
 
     Running out of memory halves the batch, then the tiles that are left, and goes on.
     """
-    waiting = _cut(engine, shape, (slice(0, shape[2]), slice(0, shape[3])), size)
+    waiting = _cut(engine, shape, [(slice(0, shape[2]), slice(0, shape[3]))], size)
     while waiting:
-        waiting.sort(key=_read_shape)
         batch = [
             tile
             for tile in waiting[-engine.batch :]
@@ -63,9 +62,7 @@ def run_tiles(
                     "out of memory even on the smallest tile; use --views, or --device cpu"
                 ) from None
             size = (max(side // 2, _SMALLEST_TILE),) * 2
-            waiting = [
-                part for y, x in waiting for part in _cut(engine, shape, (y.keep, x.keep), size)
-            ]
+            waiting = _cut(engine, shape, [(y.keep, x.keep) for y, x in waiting], size)
             continue
         del waiting[-len(batch) :]
         for (y, x), result in zip(batch, large, strict=True):
@@ -73,13 +70,20 @@ def run_tiles(
 
 
 def _cut(
-    engine: Engine, shape: tuple[int, ...], region: tuple[slice, slice], size: tuple[int, int]
+    engine: Engine,
+    shape: tuple[int, ...],
+    regions: list[tuple[slice, slice]],
+    size: tuple[int, int],
 ) -> list[Tile]:
-    ys, xs = (
-        padded_spans(part, whole, longest, engine.margin, engine.alignment)
-        for part, whole, longest in zip(region, shape[2:4], size, strict=True)
-    )
-    return list(product(ys, xs))
+    """The regions' tiles, with those of one shape together so that they can form batches."""
+    tiles: list[Tile] = []
+    for region in regions:
+        ys, xs = (
+            padded_spans(part, whole, longest, engine.margin, engine.alignment)
+            for part, whole, longest in zip(region, shape[2:4], size, strict=True)
+        )
+        tiles += product(ys, xs)
+    return sorted(tiles, key=_read_shape)
 
 
 def _read_shape(tile: Tile) -> list[int]:

@@ -73,6 +73,8 @@ def read_folder(
         grid = grid or ((len(ordered) // columns, columns) if columns else None)
         line = _load(folder, np.array([ordered]), Selection())
         order = sequence.arrange(folder, line.views[0], grid)
+        if not grid and len(order) == 1 and family.counts_rows:
+            order = order.T
         return selection.apply(folder, _folded(line, order))
     return _load(folder, files[selection.places(folder, files.shape)], selection)
 

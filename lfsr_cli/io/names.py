@@ -47,6 +47,16 @@ class Family:
         counts = [len(set(self.numbers[:, i])) for i in self.varying]
         return all(count == len(self.files) for count in counts)
 
+    @property
+    def counts_rows(self) -> bool:
+        """Whether a running number is the row of names that end in a row and a column."""
+        last = self.numbers.shape[1] - 1
+        return self.varying == [last if self.is_column_first else last - 1]
+
+    @property
+    def is_column_first(self) -> bool:
+        return all(_COLUMN_FIRST.fullmatch(path.stem) for path in self.files)
+
 
 def families(images: Iterable[Path]) -> list[Family]:
     """The groups of two or more images that could be views, the likeliest first."""
@@ -79,7 +89,7 @@ def place_by_position(folder: Path, family: Family) -> np.ndarray:
             f"{folder}: several files name the same view; keep one light field in each folder"
         )
     pairs = min(candidates, key=lambda candidate: candidate[:2])[2]
-    if all(_COLUMN_FIRST.fullmatch(path.stem) for path in family.files):
+    if family.is_column_first:
         pairs = pairs[:, ::-1]
     rows, columns = _evenly_spaced(pairs[:, 0]), _evenly_spaced(pairs[:, 1])
     limits.check_views(folder, prod((n[-1] - n[0]) // n.step + 1 for n in (rows, columns)))

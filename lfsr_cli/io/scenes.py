@@ -21,6 +21,22 @@ def find_scenes(path: Path, layout: str | None = None, skip: Path | None = None)
     return list(_walk(path, layout, {skip.resolve()} if skip else set())) or [path]
 
 
+def find_split(root: Path, layout: str | None, for_training: bool) -> list[Path]:
+    """The scenes below `root`. Where a data set has training and test folders, only one's."""
+    training, test = ("train", "training"), ("test",)
+    wanted, other = (training, test) if for_training else (test, training)
+
+    def in_other_split(scene: Path) -> bool:
+        parents = [root / part for part in scene.relative_to(root).parents[:-1]]
+        return any(
+            parent.name in other and any(parent.with_name(name).is_dir() for name in wanted)
+            for parent in parents
+        )
+
+    scenes = find_scenes(root, layout)
+    return [scene for scene in scenes if not in_other_split(scene)] or scenes
+
+
 def _walk(path: Path, layout: str | None, barred: set[Path]) -> Iterator[Path]:
     """`barred` holds the folders above this one too, since links can form loops."""
     try:

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import TrainingError
 from ..io import arrays, decode, folder
 from ..io.reader import read_scene
-from ..io.scenes import find_scenes
+from ..io.scenes import find_split
 from ..io.selection import Selection
 from ..lightfield import central, quantize
 from ..orientation import find_orientation, to_standard
@@ -33,7 +33,7 @@ def load_scenes(
 ) -> list[Scene]:
     scenes = {}
     for root in paths:
-        for path in find_scenes(root, layout):
+        for path in find_split(root, layout, for_training=True):
             if arrays.is_pair(path):
                 field = arrays.read_array(path, grid, truth=True)
             else:

@@ -129,3 +129,18 @@ def test_names_stay_text_in_the_table_csv_and_page(lfsr, tmp_path):
     lfsr("eval", name, "-m", "bicubic", "--csv", f"{name}/view_00_00.png", "--overwrite").refused(
         "is an input"
     )
+
+
+def test_a_data_sets_training_half_is_not_scored(lfsr):
+    for name in ("test/a", "training/b"):
+        write(LightField(VIEWS), f"sets/EPFL/{name}.mat")
+    for root, scene in (("sets", "a"), ("sets/EPFL/training", "b")):
+        assert [s["scene"] for s in lfsr("eval", root, "-m", "bicubic", "--json").json] == [scene]
+
+
+def test_our_own_result_sets_the_scale(lfsr, truth):
+    lfsr("downscale", truth, "-s", 2, "-o", "small").ok()
+    lfsr("upscale", "small", "-s", 2, "-m", "bicubic", "-o", "large").ok()
+    [score] = lfsr("eval", truth, "--result", "large", "--json").ok().json
+    assert (score["scale"], score["bicubic_psnr"]) == (2, pytest.approx(score["psnr"], abs=0.05))
+    lfsr("eval", truth, "--result", "large", "-s", 4).refused("x2, not x4")

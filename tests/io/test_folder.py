@@ -98,3 +98,10 @@ def test_views_and_crop(folder):
     for wrong in ({"views": 6}, {"crop": (40, 0, 10, 10)}, {"grid": (1, 25)}):
         with pytest.raises(LfsrError, match=f"--{next(iter(wrong))}"):
             read(folder, **wrong)
+
+
+@pytest.mark.parametrize("scheme", ["inria", "pleno"])
+@pytest.mark.parametrize("grid", [(1, 9), (9, 1)])
+def test_a_single_row_or_column_keeps_its_shape(tmp_path, scheme, grid):
+    save_views(tmp_path, scene(grid), SCHEMES[scheme])
+    np.testing.assert_array_equal(read(tmp_path).views, scene(grid))

@@ -157,3 +157,11 @@ def test_mixed_precision_on_cuda(lfsr):
     lfsr("train", "data", "-o", "w.safetensors", "--steps", 120, *TINY).ok()
     training = catalog.find("w.safetensors").training
     assert training["device"] == "cuda" and training["held_out_gain"] > 0.3
+
+
+def test_a_data_sets_test_half_is_not_trained_on(lfsr, tmp_path):
+    save_views(tmp_path / "set" / "test" / "secret", drawn(3))
+    Path("data").rename("set/training")
+    lfsr("train", "set", "-o", "w.safetensors", "--steps", 1, *TINY).ok()
+    training = catalog.find("w.safetensors").training
+    assert sorted(training["scenes"] + training["held_out"]) == [f"training/s{i}" for i in range(3)]
