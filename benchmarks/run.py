@@ -105,6 +105,7 @@ class Benchmark:
     truth: lfsr.LightField
     folder: Path
     device: str
+    gantry_model: str
 
     def __post_init__(self) -> None:
         planes = resize.shrink(np.moveaxis(self.truth.views, -1, 2), 4) / self.truth.peak
@@ -171,21 +172,22 @@ class Benchmark:
         cost = self.upscale(eslf, "-s", 2, name=".png")
         above = cost.gigabytes - 4 * eslf.nbytes / 1e9
         yield "14x14 16-bit ESLF, x2", f"{cost}: {above:.2f} GB above its result", "3 GB above"
-        cost = self.upscale(stretched(views, 17, 1024, 1024), "-s", 2)
-        yield "17x17x1024x1024, x2", str(cost), "6 GB"
+        cost = self.upscale(stretched(views, 17, 1024, 1024), "-s", 2, "-m", self.gantry_model)
+        yield f"17x17x1024x1024, x2, `-m {self.gantry_model}`", str(cost), "6 GB"
 
 
 @click.command(help=__doc__)
 @click.argument("scene")
 @click.option("--large", is_flag=True, help="Measure memory on large light fields too; it is slow.")
+@click.option("--gantry-model", default="dpt-lite", help="For the largest; bicubic is quick.")
 @click.option("--device", default="cpu")
-def main(scene: str, large: bool, device: str) -> None:
+def main(scene: str, large: bool, gantry_model: str, device: str) -> None:
     tune_torch()
     truth = lfsr.read(scene, views=5, crop=(0, 0, 4 * SIDE, 4 * SIDE))
     print(f"{platform.machine()}, {machine.cores()} cores, {device}, torch {torch.__version__}\n")
     print("| | Measured | Target |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        benchmark = Benchmark(truth, Path(folder), device)
+        benchmark = Benchmark(truth, Path(folder), device, gantry_model)
         for part in (benchmark.speed, benchmark.growth, *([benchmark.memory] if large else [])):
             for row in part():
                 print(f"| {' | '.join(row)} |", flush=True)
