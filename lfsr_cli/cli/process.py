@@ -52,5 +52,5 @@ def _keep_freed_memory() -> None:
     """glibc unmaps each large tensor when it is freed, and the next one faults every page in."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 25)
-        libc.mallopt(_M_TRIM_THRESHOLD, 1 << 28)
+        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 27)
+        libc.mallopt(_M_TRIM_THRESHOLD, 1 << 29)

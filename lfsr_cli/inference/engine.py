@@ -4,9 +4,6 @@ import numpy as np
 
 from .. import machine, resize
 
-_WORKING_MEMORY = 1 << 30
-"""Larger tiles than this holds save too little overlap to matter."""
-
 
 class Engine:
     name = "bicubic"
@@ -21,12 +18,12 @@ class Engine:
 
     def tile_pixels(self) -> int:
         """The most input pixels, over all its views, that a tile should have."""
-        return working_memory() // (12 * self.scale**2)
+        return working_memory(1 << 30) // (12 * self.scale**2)
 
     def __call__(self, luma: np.ndarray) -> np.ndarray:
         """Enlarge float32 tiles [batch, rows, columns, h, w]. May raise MemoryError."""
         return resize.enlarge(luma, self.scale)
 
 
-def working_memory() -> int:
-    return min(_WORKING_MEMORY, machine.free_memory() // 4)
+def working_memory(wanted: int) -> int:
+    return min(wanted, machine.free_memory() // 4)

@@ -28,7 +28,7 @@ class Network(Engine):
         """Whether float16 is used; None until it has been tried."""
 
     def tile_pixels(self) -> int:
-        memory = working_memory()
+        memory = working_memory(self.model.tile_memory)
         if self.device.type == "cuda":
             memory = min(memory, torch.cuda.mem_get_info(self.device)[0] // (2 * self.batch))
         return memory // (self.model.bytes_per_pixel + 8 * self.scale**2)

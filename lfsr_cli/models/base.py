@@ -38,6 +38,8 @@ class Model(nn.Module):
     """The context, in input pixels, that a tile needs on each side."""
     alignment: ClassVar[int] = 1
     """Tiles start at multiples of this."""
+    tile_memory: ClassVar[int] = 1 << 30
+    """The bytes that a tile is worth: a larger one would save too little overlap to matter."""
 
     def __init__(self, config: Config) -> None:
         super().__init__()

@@ -220,6 +220,7 @@ class DPT(Model):
     architecture = "dpt"
     grid = GRID
     margin = 8
+    tile_memory = 2 << 30
 
     def __init__(self, config: DPTConfig) -> None:
         super().__init__(config)
@@ -233,7 +234,7 @@ class DPT(Model):
 
     @property
     def bytes_per_pixel(self) -> int:
-        return 24 * self.upsampler.expand.in_channels
+        return 30 * self.upsampler.expand.in_channels
 
     @torch.no_grad()
     def start_from_bicubic(self) -> None:
