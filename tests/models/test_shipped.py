@@ -23,13 +23,12 @@ def gain(model, scale, grid=(5, 5), degradation="bicubic", seeds=range(3), side=
             for m in (model, "bicubic")
         ]
         gains.append((scores[0] - scores[1]).mean())
-    print(model, scale, grid, degradation, np.mean(gains))
     return np.mean(gains)
 
 
 @pytest.mark.parametrize(
     ("model", "scale", "least"),
-    [("dpt-lite", 4, 1), ("dpt-lite", 2, 1), ("dpt", 4, 1), ("dpt", 2, 1)],
+    [("dpt-lite", 4, 4.5), ("dpt-lite", 2, 6.5), ("dpt", 4, 1.5), ("dpt", 2, 3.8)],
 )
 def test_the_gain_on_rendered_scenes(model, scale, least):
     assert gain(model, scale) > least
