@@ -18,8 +18,8 @@ from .lightfield import LightField, quantize
 from .models import catalog
 from .orientation import find_orientation, to_standard
 
-_LARGEST_IN_MEMORY = 2 << 30
-"""A larger result goes through a file."""
+_LARGEST_IN_MEMORY = 10**9
+"""A larger result goes through a file. A mosaic or an array, which gains less, from twice this."""
 _WHOLE_IMAGE_COPIES = {"tiff": 2, "bmp": 3, "jpg": 3, "webp": 6}
 """These encoders hold the whole image, this many times over."""
 
@@ -118,7 +118,8 @@ class Upscale:
     def scratch(self, field: LightField, plan: Plan) -> int:
         _check_encoder_memory(plan)
         size = field.views.nbytes * self.scale**2
-        return size if size > min(_LARGEST_IN_MEMORY, machine.free_memory() // 3) else 0
+        largest = _LARGEST_IN_MEMORY * (1 if plan.form.layout == "views" else 2)
+        return size if size > min(largest, machine.free_memory() // 3) else 0
 
     def apply(self, field: LightField, scratch: Path | None, advance: Advance) -> LightField:
         shape = pipeline.enlarged_shape(field, self.scale)
