@@ -91,7 +91,11 @@ def enlarge(
     orientation = settings.orientation or find_orientation(field.views)
     small = LightField(to_standard(field.views, orientation), field.peak, field.is_luma)
     large = to_standard(out, orientation)
-    stand_ins = _stand_ins(small)
+    level = _brightness(small)
+    if not settings.orientation and _is_reversed(level):
+        both = np.s_[::-1, ::-1]
+        small, large, level = small.select(*both), large[both], level[both]
+    stand_ins = _stand_ins(level)
     shape = small.views.shape[:4]
     size = (settings.tile,) * 2 if settings.tile else tiling.tile_size(engine, shape)
 
@@ -147,14 +151,24 @@ def _join(
     return quantize(pixels, small.peak)
 
 
-def _stand_ins(field: LightField) -> dict[tuple[int, ...], tuple[int, ...]]:
+def _brightness(field: LightField) -> np.ndarray:
+    """Each view's mean grey, [rows, columns], from a sample of its pixels."""
+    sample = slice(None, None, max(min(field.height, field.width) // 64, 1))
+    return luma_to_grey(field.crop(sample, sample).luma().mean((2, 3), np.float64))
+
+
+def _is_reversed(level: np.ndarray) -> bool:
+    """Pick one of a grid's two standard orders by its content.
+
+    Reversing both view axes keeps a grid standard, but moves a network's result by up to 0.1 dB.
+    Any rule will do that flips with the order, so that how views were stored has no effect.
+    """
+    return bool(((level - level[::-1, ::-1]) * np.indices(level.shape).sum(0)).sum() < -1e-6)
+
+
+def _stand_ins(level: np.ndarray) -> dict[tuple[int, ...], tuple[int, ...]]:
     """For each black view, the nearest lit one, which the network sees in its place."""
-    step = max(min(field.height, field.width) // 64, 1)
-    sample = field.views[:, :, ::step, ::step, : field.channels - field.has_alpha]
-    level = sample.mean((2, 3, 4), np.float32)
-    if field.is_luma:
-        level = luma_to_grey(level)
-    unlit = (level < _UNLIT * level.max()) & (level.max() > 0)
+    unlit = (level < _UNLIT * level.max()) & (level.max() > 1e-6)
     lit = np.argwhere(~unlit)
     return {
         tuple(place): tuple(lit[np.square(lit - place).sum(1).argmin()])
