@@ -1,6 +1,8 @@
 """The training loop."""
 
+import copy
 import json
+import math
 import signal
 import threading
 import time
@@ -51,6 +53,11 @@ class Run:
     def log(self) -> Path:
         return self.output.with_suffix(".log.jsonl")
 
+    @property
+    def long(self) -> bool:
+        """Whether the budget is large enough to spend a minute or two of it on validation."""
+        return (self.minutes or math.inf) >= 20 and (self.steps or math.inf) >= 5000
+
     def spent(self, state: State) -> float:
         """The share of the budget that is used."""
         by_time = state.seconds / (60 * self.minutes) if self.minutes else 0
@@ -80,7 +87,7 @@ class Trainer:
             run.seed,
             not model.grid,
         )
-        self.validator = Validator(held_out, model)
+        self.validator = Validator(held_out, model, recipe.degraded, run.long)
         self.optimizer: torch.optim.Optimizer = (
             Soap if recipe.optimizer == "soap" else torch.optim.AdamW
         )(model.parameters(), lr=recipe.rate, weight_decay=recipe.weight_decay)
@@ -97,6 +104,11 @@ class Trainer:
         self.state = State(identity)
         if run.checkpoint.exists():
             self.state = checkpoint.load(run.checkpoint, identity, model, self.optimizer)
+            if team.leads:
+                # Under another budget or release, its stored gain came from other pixels.
+                best = copy.deepcopy(self.model)
+                store.assign(best, self.state.best)
+                self.state.best_gain = float(np.mean(self.validator.gains(best, team.device)))
 
     def train(self, report: Callable[[float, dict[str, Any]], None]) -> bool:
         """Spend the budget and write the best weights. False if interrupted, and saved."""

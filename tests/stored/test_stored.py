@@ -1,5 +1,6 @@
 """Files that a released lfsr wrote. Every later release must open them: never write them again."""
 
+import itertools
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from support import save_views, scene
 
 from lfsr_cli import load_model
 from lfsr_cli.models import catalog
+from lfsr_cli.training.validation import Validator
 
 HERE = Path(__file__).parent
 LUMA = torch.linspace(0, 90, 25 * 9 * 10).sin().view(1, 5, 5, 9, 10) / 4 + 0.5
@@ -34,3 +36,13 @@ def test_a_version_1_checkpoint_resumes(lfsr):
     shutil.copy(HERE / "v1.checkpoint", "run.checkpoint")
     assert "resuming at step 3" in lfsr(*RUN).ok().err
     assert catalog.find("run.safetensors").training["steps"] == 6
+
+
+def test_a_checkpoints_best_weights_are_scored_again_on_resuming(lfsr, monkeypatch):
+    for seed in range(2):
+        save_views(Path("data", str(seed)), scene(seed=seed))
+    shutil.copy(HERE / "v1.checkpoint", "run.checkpoint")
+    rising = itertools.count(-50)
+    monkeypatch.setattr(Validator, "gains", lambda *_: [next(rising)])
+    lfsr(*RUN).ok()
+    assert catalog.find("run.safetensors").training["chosen_step"] == 6

@@ -35,9 +35,8 @@ def data(tmp_path):
 
 
 def test_training_gains_on_held_out_scenes_and_says_how(lfsr):
-    outcome = lfsr(
-        "train", "data", "-o", "w.safetensors", "--steps", 120, "--hold-out", "s0", *TINY
-    ).ok()
+    flags = ["--steps", 120, "--hold-out", "s0", *TINY, "--recipe", "degraded=0"]
+    outcome = lfsr("train", "data", "-o", "w.safetensors", *flags).ok()
     assert outcome.out == "w.safetensors\n"
     training = catalog.find("w.safetensors").training
     assert (training["scenes"], training["held_out"], training["steps"]) == (
