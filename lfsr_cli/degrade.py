@@ -24,6 +24,8 @@ class Degradation:
     """A Gaussian's sigma, in 255ths."""
     jpeg: int = 0
     """The quality, or 0 for no compression."""
+    jpeg_offset: tuple[int, int] = (0, 0)
+    """How far above and left of the image its first 8x8 block starts, as after cropping."""
     rounded: bool = False
     """Whether the input is stored in 8 bits."""
     dark: float = 1.0
@@ -55,9 +57,15 @@ class Degradation:
         if self.rounded or self.jpeg:
             stored = np.rint(luma_to_grey(small) * 255).clip(0, 255).astype(np.uint8)
             if self.jpeg:
-                stored = _each_view(stored, lambda view: _compress(view, self.jpeg))
+                stored = _each_view(stored, self._compress)
             small = grey_to_luma(stored.astype(np.float32) / 255)
         return small, truth
+
+    def _compress(self, view: np.ndarray) -> np.ndarray:
+        top, left = self.jpeg_offset
+        padded = cv2.copyMakeBorder(view, top, 0, left, 0, cv2.BORDER_REFLECT)
+        _, data = cv2.imencode(".jpg", padded, [cv2.IMWRITE_JPEG_QUALITY, self.jpeg])
+        return np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))[top:, left:]
 
 
 # name: (the value when none is given, the least, the most)
@@ -108,8 +116,3 @@ def _shrink(truth: np.ndarray, scale: int, kernel: str) -> np.ndarray:
     method = cv2.INTER_AREA if kernel == "box" else cv2.INTER_CUBIC
     size = (truth.shape[3] // scale, truth.shape[2] // scale)
     return _each_view(truth, lambda view: cv2.resize(view, size, interpolation=method))
-
-
-def _compress(view: np.ndarray, quality: int) -> np.ndarray:
-    _, data = cv2.imencode(".jpg", view, [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))

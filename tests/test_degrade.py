@@ -45,3 +45,11 @@ def test_exposure_changes_the_truth_too():
     small, truth = degraded("dark=0.5")
     np.testing.assert_allclose(truth - BLACK, (TRUTH - BLACK) / 2, atol=1e-6)
     np.testing.assert_allclose(small, resize.shrink(truth, 4))
+
+
+def test_jpeg_blocks_can_start_outside_the_image():
+    truth = LightField(drawn(size=(128, 128))).luma()
+    small = Degradation(jpeg=1, jpeg_offset=(3, 6)).apply(truth, 2, np.random.default_rng(0))[0]
+    for axis, first_edge in ((2, 5), (3, 2)):
+        steps = np.abs(np.diff(small, axis=axis)).swapaxes(axis, 0).mean((1, 2, 3))
+        assert steps[:56].reshape(7, 8).mean(0).argmax() + 1 == first_edge

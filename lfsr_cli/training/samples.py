@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from ..color import BLACK, SPAN, grey_to_luma, luma_to_grey
@@ -33,6 +34,11 @@ _POOL = 48
 """Rendered scenes in use at a time."""
 _PATCHES_PER_RENDER = 16
 """Rendering is slow beside cropping, so a scene yields about this many patches."""
+_ZOOM = (1.25, 2)
+"""Zooming out gives finer detail than the scenes have. By less than this, it would only blur."""
+
+Crop = list[list[np.ndarray]]
+"""Rows of views."""
 
 
 def crop_side(recipe: Recipe, scale: int) -> int:
@@ -77,7 +83,7 @@ class Sampler:
         self, rng: Rng, grid: tuple[int, int], step: int, rank: int
     ) -> tuple[np.ndarray, np.ndarray]:
         crops = self._crops(rng, grid, step, rank)
-        truth = np.array(max(crops, key=_texture), np.float32) / PEAK
+        truth = _resized(max(crops, key=_texture), self.side) / np.float32(PEAK)
         # Flipping a view axis without its pixel axis would make a mirrored light field.
         # Reversing both view axes keeps the standard orientation.
         for axes in ((0, 2), (1, 3), (0, 1)):
@@ -85,16 +91,18 @@ class Sampler:
                 truth = np.flip(truth, axes)
         if rng.random() < self.recipe.varied:
             truth = (2 * BLACK + SPAN) - truth
+        if rng.random() < self.recipe.varied:
+            truth = grey_to_luma(luma_to_grey(truth).clip(0, 1) ** (2 ** rng.uniform(-0.6, 0.6)))
         small, truth = self._degradation(rng).apply(truth, self.scale, rng)
         edge = REACH * self.scale
         return small[..., REACH:-REACH, REACH:-REACH], truth[..., edge:-edge, edge:-edge]
 
-    def _crops(
-        self, rng: Rng, grid: tuple[int, int], step: int, rank: int
-    ) -> list[list[list[np.ndarray]]]:
+    def _crops(self, rng: Rng, grid: tuple[int, int], step: int, rank: int) -> list[Crop]:
         fitting = [s for s in self.scenes if s.shape[0] >= grid[0] and s.shape[1] >= grid[1]]
         rendered = not fitting or rng.random() < self.recipe.synthetic
         oldest = int(step * self.recipe.batch * self.recipe.synthetic / _PATCHES_PER_RENDER)
+        zoomed = not rendered and rng.random() < self.recipe.varied / 2
+        side = round(self.side * rng.uniform(*_ZOOM)) if zoomed else self.side
         crops = []
         for _ in range(self.recipe.candidates):
             if rendered:
@@ -102,28 +110,9 @@ class Sampler:
             else:
                 scene = fitting[rng.integers(len(fitting))]
             refocus = not rendered and rng.random() < self.recipe.varied
-            crops.append(self._crop(rng, scene, grid, int(rng.choice([-1, 1])) if refocus else 0))
+            shear = int(rng.choice([-1, 1])) if refocus else 0
+            crops.append(_crop(rng, scene, grid, min(side, *scene.shape[2:]), shear))
         return crops
-
-    def _crop(
-        self, rng: Rng, scene: np.ndarray, grid: tuple[int, int], shear: int
-    ) -> list[list[np.ndarray]]:
-        """A random crop that moves by `shear` pixels a view, which refocuses the scene."""
-        room = np.array(scene.shape[2:]) - self.side
-        if (room < 2 * max(grid)).any():
-            shear = 0
-        slack = abs(shear) * max(grid)
-        top, left = rng.integers(slack, room - slack + 1)
-        row, column = rng.integers(np.array(scene.shape[:2]) - grid + 1)
-        return [
-            [
-                scene[row + u, column + v, top + u * shear :, left + v * shear :][
-                    : self.side, : self.side
-                ]
-                for v in range(grid[1])
-            ]
-            for u in range(grid[0])
-        ]
 
     def _render(self, index: int, rank: int) -> np.ndarray:
         rng = np.random.default_rng([self.seed, rank, index, 1])
@@ -149,7 +138,8 @@ class Sampler:
                 {"kernel": str(rng.choice(["box", "box", "bilinear"]))},
                 {"blur": rng.uniform(0.3, 0.8)},
                 {"noise": rng.uniform(0.5, 9)},
-                {"jpeg": int(rng.integers(65, 98))},
+                # With blocks at a fixed place, the network finds them from the patch's edge.
+                {"jpeg": int(rng.integers(60, 96)), "jpeg_offset": tuple(rng.integers(8, size=2))},
             ]
             chosen = replace(chosen, rounded=rng.random() < 0.6)
             for index in rng.choice(len(faults), 1 if rng.random() < 0.7 else 2, replace=False):
@@ -157,6 +147,28 @@ class Sampler:
         return chosen
 
 
-def _texture(crop: list[list[np.ndarray]]) -> float:
+def _crop(rng: Rng, scene: np.ndarray, grid: tuple[int, int], side: int, shear: int) -> Crop:
+    """A random crop that moves by `shear` pixels a view, which refocuses the scene."""
+    room = np.array(scene.shape[2:]) - side
+    if (room < 2 * max(grid)).any():
+        shear = 0
+    slack = abs(shear) * max(grid)
+    top, left = rng.integers(slack, room - slack + 1)
+    row, column = rng.integers(np.array(scene.shape[:2]) - grid + 1)
+    return [
+        [
+            scene[row + u, column + v, top + u * shear :, left + v * shear :][:side, :side]
+            for v in range(grid[1])
+        ]
+        for u in range(grid[0])
+    ]
+
+
+def _resized(crop: Crop, side: int) -> np.ndarray:
+    size = (side, side)
+    return np.array([[cv2.resize(v, size, interpolation=cv2.INTER_AREA) for v in r] for r in crop])
+
+
+def _texture(crop: Crop) -> float:
     view = crop[len(crop) // 2][len(crop[0]) // 2].astype(np.float32)
     return float(np.abs(np.diff(view, axis=0)).mean() + np.abs(np.diff(view, axis=1)).mean())
