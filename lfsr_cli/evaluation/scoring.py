@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, ModelError
+from ..errors import InputError
 from ..inference import pipeline, tiling
 from ..inference.engine import Engine
 from ..lightfield import LightField, central
@@ -43,12 +43,9 @@ def run_model(
     if as_published and type(engine) is not Engine:
         tiling.check_grid(engine, case.small.shape[:2])
         large = tiling.as_published(engine, case.small)
-        if not np.isfinite(large).all():
-            raise ModelError(f"{engine.name} gave values that are not finite; check its weights")
     else:
-        large = pipeline.enlarge(LightField(case.small, is_luma=True), engine, settings).views[
-            ..., 0
-        ]
+        small = LightField(case.small, is_luma=True)
+        large = pipeline.enlarge(small, engine, settings).views[..., 0]
     return large, time.perf_counter() - start
 
 

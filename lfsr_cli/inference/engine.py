@@ -16,8 +16,8 @@ class Engine:
     def __init__(self, scale: int) -> None:
         self.scale = scale
 
-    def tile_pixels(self) -> int:
-        """The most input pixels, over all its views, that a tile should have."""
+    def tile_pixels(self, rows: int) -> int:
+        """The most input pixels, over all its views, that a tile of such a grid should have."""
         return working_memory(1 << 30) // (12 * self.scale**2)
 
     def __call__(self, luma: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from ..models import fused
 from ..models.base import Model
 from .device import choose_device
 from .engine import Engine, working_memory
@@ -27,11 +28,12 @@ class Network(Engine):
         self.half: bool | None = None if on_cuda else False
         """Whether float16 is used; None until it has been tried."""
 
-    def tile_pixels(self) -> int:
+    def tile_pixels(self, rows: int) -> int:
         memory = working_memory(self.model.tile_memory)
         if self.device.type == "cuda":
             memory = min(memory, torch.cuda.mem_get_info(self.device)[0] // (2 * self.batch))
-        return memory // (self.model.bytes_per_pixel + 8 * self.scale**2)
+        fuses = fused.AVAILABLE and self.device.type == "cpu"
+        return memory // (self.model.bytes_per_pixel(rows, fuses) + 8 * self.scale**2)
 
     def __call__(self, luma: np.ndarray) -> np.ndarray:
         try:

@@ -111,8 +111,6 @@ def enlarge(
         sharp = luma[place]
         if place in stand_ins:
             sharp = resize.enlarge(part.view_luma(*place), engine.scale)[y.inner, x.inner]
-        if not np.isfinite(sharp).all():
-            raise ModelError(f"{engine.name} gave values that are not finite; check its weights")
         large[place][y.keep, x.keep] = _join(part, place, sharp, engine.scale, (y.inner, x.inner))
 
     with ThreadPoolExecutor(machine.threads()) as pool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import product
-from math import isqrt
+from math import isqrt, prod
 
 import numpy as np
 
@@ -24,7 +24,9 @@ def check_grid(engine: Engine, grid: tuple[int, ...]) -> None:
 
 def tile_size(engine: Engine, shape: tuple[int, ...]) -> tuple[int, int]:
     """The height and width to keep of each tile, for luma [rows, columns, h, w]."""
-    area = engine.tile_pixels() // (engine.grid**2 if engine.grid else shape[0] * shape[1])
+    grid = (engine.grid, engine.grid) if engine.grid else shape[:2]
+    # The shorter side, since an ensemble transposes the grid.
+    area = engine.tile_pixels(min(grid)) // prod(grid)
     if shape[2] * shape[3] <= area:
         return shape[2] + engine.alignment, shape[3] + engine.alignment
     side = max(isqrt(area) - 2 * engine.margin, 2 * engine.margin)
@@ -93,11 +95,18 @@ def _read_shape(tile: Tile) -> list[int]:
 def _over_grid(engine: Engine, luma: np.ndarray) -> np.ndarray:
     """Cover the grid with windows of the one size that the engine takes, if it has one."""
     if engine.grid is None or luma.shape[1:3] == (engine.grid, engine.grid):
-        return engine(luma)
+        return _checked(engine, luma)
     large = np.empty((*luma.shape[:3], *(n * engine.scale for n in luma.shape[3:])), np.float32)
     for rows, columns in product(*(sliding_spans(n, engine.grid, 0) for n in luma.shape[1:3])):
-        window = engine(luma[:, rows.read, columns.read])
+        window = _checked(engine, luma[:, rows.read, columns.read])
         large[:, rows.keep, columns.keep] = window[:, rows.inner, columns.inner]
+    return large
+
+
+def _checked(engine: Engine, luma: np.ndarray) -> np.ndarray:
+    large = engine(luma)
+    if not np.isfinite(large).all():
+        raise ModelError(f"{engine.name} gave values that are not finite; check its weights")
     return large
 
 

@@ -46,9 +46,8 @@ class Model(nn.Module):
         self.config = config
         self.scale = config.scale
 
-    @property
-    def bytes_per_pixel(self) -> int:
-        """The peak memory of `infer` for each input pixel of each view."""
+    def bytes_per_pixel(self, rows: int, fuses: bool) -> int:
+        """The peak memory of `infer` for each input pixel of each view, on a grid of `rows`."""
         raise NotImplementedError
 
     def start_from_bicubic(self) -> None:

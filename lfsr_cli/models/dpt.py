@@ -232,8 +232,7 @@ class DPT(Model):
         self.reconstruction = nn.Sequential(*(Distillation(joined) for _ in range(5)))
         self.upsampler = Upsampler(joined, config.width, config.scale)
 
-    @property
-    def bytes_per_pixel(self) -> int:
+    def bytes_per_pixel(self, rows: int, fuses: bool) -> int:
         return 30 * self.upsampler.expand.in_channels
 
     @torch.no_grad()

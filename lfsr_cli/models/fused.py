@@ -28,14 +28,15 @@ def convolve(
     dilation: Sequence[int] | None = None,
     activate: bool = False,
     add: Tensor | None = None,
+    padding: Sequence[int] | None = None,
 ) -> Tensor:
-    """A size-keeping convolution in two or three dimensions, then leaky ReLU or an addition.
+    """A convolution in two or three dimensions, then leaky ReLU or an addition.
 
-    The sum may be made in the memory of `add`.
+    It keeps the size unless `padding` is given. Where `applies`, the sum is made in `add`.
     """
     ones = [1] * (weight.ndim - 2)
     dilation = dilation or ones
-    padding = [size // 2 * step for size, step in zip(weight.shape[2:], dilation, strict=True)]
+    padding = padding or [n // 2 * step for n, step in zip(weight.shape[2:], dilation, strict=True)]
     if applies(x):
         settings = (weight, bias, padding, ones, dilation, 1)
         if add is not None:

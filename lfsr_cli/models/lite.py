@@ -6,6 +6,7 @@ channels-last convolution on a view of that layout, with no copy.
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from einops import rearrange
 from torch import Tensor, nn
 
 from .. import resize
+from ..spans import padded_spans
 from . import fused
 from .base import Config, Model
 
@@ -23,6 +25,12 @@ WINDOW = 8
 """Attention spans this many pixels along an epipolar line."""
 NEIGHBOURS = 2
 """Attention spans this many views to either side, so that every grid looks like those trained."""
+_SWEEP_ROWS = 4
+"""From this many rows of views on, running a block row by row saves memory."""
+_VIEWS_AT_ONCE = 6
+"""Longer lines of views attend in pieces, so that the cost does not grow with their square."""
+_TOKENS_AT_ONCE = 26_000
+"""The scores of this many tokens stay in the cache."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,26 @@ class EpipolarBlock(nn.Module):
         self.view = PlaneConv("view", width, width)
 
     def forward(self, x: Tensor) -> Tensor:
+        if fused.applies(x) and len(x) == 1 and x.shape[1] >= _SWEEP_ROWS:
+            return self._sweep(x)
         return self.view(self.column(self.row(x)), add=x)
+
+    def _sweep(self, x: Tensor) -> Tensor:
+        """The same sums in the memory of `x`, one row of views at a time.
+
+        The column convolution needs three rows. They take turns in a ring, and its taps turn too.
+        """
+        rows = x.split(1, 1)
+        ring = x.new_empty(1, 3, *x.shape[2:])
+        planes = ring.flatten(3, 4).movedim(-1, 1)
+        ring[:, 2] = 0
+        ring[:, :1] = self.row(rows[0])
+        for u, row in enumerate(rows):
+            ring[:, (u + 1) % 3] = self.row(rows[u + 1])[:, 0] if u + 1 < len(rows) else 0
+            taps = self.column.weight.roll(u - 1, 2).unsqueeze(4)
+            mixed = fused.convolve(planes, taps, self.column.bias, activate=True, padding=(0, 1, 0))
+            self.view(mixed.movedim(1, -1).reshape(row.shape), add=row)
+        return x
 
 
 class EpipolarAttention(nn.Module):
@@ -107,8 +134,14 @@ class EpipolarAttention(nn.Module):
         q = rearrange(queries, f"{grid} -> {tokens}", p=window)
         k, v = rearrange(pairs, f"{grid} -> {tokens}", p=window).flatten(0, 3).chunk(2, -1)
         bias = self._bias(views, window).to(q.dtype)
-        scores = torch.baddbmm(bias, q.flatten(0, 3), k.mT, alpha=q.shape[-1] ** -0.5)
-        attended = (scores.softmax(-1, dtype=torch.float32).to(v.dtype) @ v).view_as(q)
+        pieces = []
+        for span in padded_spans(slice(0, views), views, _VIEWS_AT_ONCE, NEIGHBOURS, 1):
+            read, keep = span.scaled(window)
+            scores = torch.baddbmm(
+                bias[keep, read], q.flatten(0, 3)[:, keep], k[:, read].mT, alpha=q.shape[-1] ** -0.5
+            )
+            pieces.append(scores.softmax(-1, dtype=torch.float32).to(v.dtype) @ v[:, read])
+        attended = (torch.cat(pieces, 1) if pieces[1:] else pieces[0]).view_as(q)
         return rearrange(attended, f"{tokens} -> {grid}", p=window)
 
     def _bias(self, views: int, window: int) -> Tensor:
@@ -132,9 +165,11 @@ class RowColumnAttention(nn.Module):
     def forward(self, x: Tensor, source: Tensor | None = None) -> Tensor:
         if not fused.applies(x):
             return self._both(x, source)
-        # No window crosses a band of WINDOW lines, and one band's scores stay in the cache.
-        for top in range(0, x.shape[2], WINDOW):
-            band = np.s_[:, :, top : top + WINDOW]
+        # No window crosses the edge of a band that starts at multiples of WINDOW.
+        _, rows, h, columns, w, _ = x.shape
+        width = WINDOW * max(_TOKENS_AT_ONCE // (rows * columns * WINDOW**2), 1)
+        for top, left in product(range(0, h, WINDOW), range(0, w, width)):
+            band = np.s_[:, :, top : top + WINDOW, :, left : left + width]
             x[band] = self._both(
                 x[band].contiguous(), None if source is None else source[band].contiguous()
             )
@@ -172,9 +207,11 @@ class DPTLite(Model):
         kernels = np.einsum("ay,bx->abyx", taps, taps).reshape(-1, 1, 5, 5)
         self.register_buffer("taps", torch.tensor(kernels, dtype=torch.float32), persistent=False)
 
-    @property
-    def bytes_per_pixel(self) -> int:
-        return (18 if fused.AVAILABLE else 64) * self.upsampler.in_channels
+    def bytes_per_pixel(self, rows: int, fuses: bool) -> int:
+        width = self.upsampler.in_channels
+        if not fuses:
+            return 64 * width
+        return 8 * width + 26 * width // rows if rows >= _SWEEP_ROWS else 18 * width
 
     def start_from_bicubic(self) -> None:
         last = [self.upsampler, *(m.view for m in self.modules() if isinstance(m, EpipolarBlock))]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from torch.utils.flop_counter import FlopCounterMode
 
 from lfsr_cli import load_model, resize
+from lfsr_cli.models import lite
 from lfsr_cli.models.store import build
 
 
@@ -36,6 +37,25 @@ def test_the_fused_path_equals_the_training_path(rows, columns, height, width):
     expected = model(luma).detach()
     with torch.inference_mode():
         torch.testing.assert_close(model.infer(luma), expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("grid", [(17, 2), (1, 13), (7, 8)])
+def test_attention_in_pieces_equals_attention_at_once(monkeypatch, grid):
+    model, luma = small_model(), torch.rand(1, *grid, 11, 21)
+    monkeypatch.setattr(lite, "_TOKENS_AT_ONCE", 1)
+    with torch.inference_mode():
+        pieces = model.infer(luma)
+    monkeypatch.setattr(lite, "_VIEWS_AT_ONCE", 17)
+    torch.testing.assert_close(pieces, model(luma).detach(), atol=1e-5, rtol=0)
+
+
+def test_the_work_per_view_does_not_grow_with_the_grid():
+    def work(views):
+        with torch.no_grad(), FlopCounterMode(display=False) as counter:
+            small_model()(torch.rand(1, 1, views, 8, 8))
+        return counter.get_total_flops() / views
+
+    assert work(96) < 1.02 * work(24)
 
 
 def test_its_reach_is_bounded():
