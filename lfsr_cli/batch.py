@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
@@ -107,13 +108,14 @@ class Batch:
     def run(self, job: Job, advance: Advance) -> bool:
         """Make one result. False if it was there already."""
         destination = Destination(job.output, self.overwrite, self.protected)
-        if self.skip_existing and destination.taken and self._is_done(job):
+        describe = cache(partial(self._describe, job))  # It reads the whole source.
+        if self.skip_existing and destination.taken and self._is_done(job, describe):
             return False
         destination.check()
         field = self.operation.select(self.reading.read(job.source))
         plan = self.target.plan(field, job.output, self.operation.scale)
         scratch = self.operation.scratch(field, plan)
-        made_by = self._describe(job)
+        made_by = describe()
         with writer.preparing(destination, plan, scratch) as workspace:
             spill_file = workspace / "scratch" if scratch else None
             field = self.operation.apply(field, spill_file, lambda share: advance(0.85 * share))
@@ -133,12 +135,12 @@ class Batch:
             **asdict(self.target),
         }
 
-    def _is_done(self, job: Job) -> bool:
+    def _is_done(self, job: Job, describe: Callable[[], dict[str, Any]]) -> bool:
         """Whether the existing output is this job's. If not, only `overwrite` lets it go on."""
         found = record.load(job.output.resolve())
         if found is None:
             problem = "has no record of what made it"
-        elif difference := _difference(found.job, self._describe(job)):
+        elif difference := _difference(found.job, describe()):
             problem = f"was made with {difference}"
         elif not found.vouches_for(job.output.resolve()):
             problem = "is incomplete or was changed"

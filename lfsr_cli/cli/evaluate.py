@@ -76,8 +76,8 @@ def evaluate(**given: Any) -> None:
     if given["result"]:
         truths = with_results(truths, given["result"])
     for path in filter(None, (given["csv"], given["report"])):
-        options.refuse_existing(path, given["overwrite"])
-        Destination(path, True, protect(Job(truth.path, path) for truth in truths)).check()
+        inputs = protect(Job(truth.path, path) for truth in truths)
+        Destination(path, given["overwrite"], inputs).check_file()
     settings = Settings(given["tile"], given["orientation"], given["ensemble"])
     evaluator = Evaluator(
         models,

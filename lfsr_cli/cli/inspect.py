@@ -76,6 +76,7 @@ def preview(**given: Any) -> None:
 
     --crop is in INPUT's pixels, and takes the same region of OTHER.
     """
+    from ..io.destination import Destination, identities
     from ..io.reader import read, source_files
     from ..io.scenes import find_scenes
     from ..io.selection import Selection
@@ -93,9 +94,8 @@ def preview(**given: Any) -> None:
     scenes = [
         find_scenes(path, given["layout"] if field is first else None)[0] for path, field in fields
     ]
-    options.refuse_existing(
-        output, given["overwrite"], (f for s in scenes for f in source_files(s))
-    )
+    inputs = identities(file for scene in scenes for file in source_files(scene))
+    Destination(output, given["overwrite"], inputs).check_file()
     if crop := given["crop"]:
         Selection(crop=crop).region(given["input"], first.height, first.width)
         ratios = [field.width / first.width for _, field in fields]

@@ -1,14 +1,13 @@
 """Options that several commands share."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from .. import machine
-from ..errors import OutputError
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
@@ -42,18 +41,6 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 def _cap_threads(ctx: click.Context, param: click.Parameter, count: int | None) -> None:
     machine.limit_threads(count)
-
-
-def refuse_existing(path: Path | None, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
-    """Check the output of a command that writes one plain file."""
-    if path is None or not path.exists():
-        return
-    if any(given.exists() and path.samefile(given) for given in inputs):
-        raise OutputError(f"{path}: this is an input; choose another output")
-    if not path.is_file():
-        raise OutputError(f"{path}: the result is a plain file and this is not; choose another")
-    if not overwrite:
-        raise OutputError(f"{path}: exists; choose another output, or give --overwrite")
 
 
 form = together(

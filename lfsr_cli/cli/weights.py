@@ -47,7 +47,9 @@ def list_shipped(as_json: bool) -> None:
 @options.overwrite
 def import_published(checkpoint: Path, output: Path, overwrite: bool) -> None:
     """Convert the authors' or BasicLFSR's DPT checkpoint. No code in it is run."""
-    options.refuse_existing(output, overwrite, [checkpoint])
+    from ..io.destination import Destination, identities
+
+    Destination(output, overwrite, identities([checkpoint])).check_file()
 
     from ..io.record import digest
     from ..models import published, store

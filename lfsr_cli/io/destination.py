@@ -59,6 +59,11 @@ class Destination:
                 f"{self.path}: the result is {wanted} and this is not; choose another"
             )
 
+    def check_file(self) -> None:
+        """All the checks for a command that writes one plain file."""
+        self.check_kind(folder=False)
+        self.check()
+
     def check_room(self, size: int) -> None:
         existing = next(path for path in (self.real, *self.real.parents) if path.exists())
         if size > (free := shutil.disk_usage(existing).free):
