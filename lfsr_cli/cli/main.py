@@ -28,7 +28,9 @@ def lfsr() -> None:
 
 def main() -> None:
     tune_process()
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    # Every file is closed and every line flushed. Unloading torch would take another 0.15 s.
+    os._exit(status)
 
 
 def run(arguments: list[str]) -> int:
@@ -45,8 +47,6 @@ def run(arguments: list[str]) -> int:
         terminal.note(f"{error.format_message().rstrip('.')}; see `{command} --help`")
         return error.exit_code
     except BrokenPipeError:
-        # Python flushes stdout once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except terminal.FAILURES as error:
         terminal.note(terminal.explain(error))
