@@ -6,8 +6,9 @@ four places, each marked "As published" below; the checkpoints depend on all fou
 Features are [batch * 25 views, channel, h, w], the views numbered row by row.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import torch
@@ -57,7 +58,23 @@ def _activated(conv: Any, x: Tensor) -> Tensor:
     return fused.convolve(x, conv.weight, conv.bias, conv.dilation, activate=True)
 
 
-def _join(parts: list[Tensor]) -> Tensor:
+def _plain(conv: Any, x: Tensor, add: Tensor | None = None) -> Tensor:
+    return fused.convolve(x, conv.weight, conv.bias, add=add)
+
+
+def _per_view(step: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+    """Run a step that treats views alone on a few at a time, which stay in the cache."""
+    if not (inputs[0].is_cpu and torch.is_inference_mode_enabled()):
+        return step(*inputs)
+    parts = map(step, *(x.split(2) for x in inputs))
+    first = next(parts)
+    result = first.new_empty(len(inputs[0]), *first.shape[2:], first.shape[1]).movedim(-1, 1)
+    for place, part in zip(result.split(2), chain([first], parts), strict=True):
+        place.copy_(part)
+    return result
+
+
+def _join(parts: Sequence[Tensor]) -> Tensor:
     """Join channels. As the last axis, slices of channels-last tensors join ten times as fast."""
     return torch.cat([part.movedim(1, -1) for part in parts], -1).movedim(-1, 1)
 
@@ -83,7 +100,7 @@ class Residual(nn.Module):
         self.out = _conv3(width, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.out(_activated(self.first, x))
+        return _plain(self.out, _activated(self.first, x), add=x)
 
 
 class Alignment(nn.Module):
@@ -98,20 +115,30 @@ class Alignment(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         views = rearrange(x, "(b n) c h w -> b n h w c", n=VIEWS)
-        centre = views[:, CENTRE : CENTRE + 1]
         sides = torch.cat([views[:, :CENTRE], views[:, CENTRE + 1 :]], 1)
-        collected = torch.cat([self._align(sides, centre.expand_as(sides)), centre], 1)
-        slots = self.gather(rearrange(collected, "b n h w c -> b h w (n c)").movedim(-1, 1))
-        slots = rearrange(slots, "b (n c) h w -> b n h w c", n=VIEWS)
-        spread = self._align(slots[:, 1:], sides)
-        shares = torch.cat([spread[:, :CENTRE], slots[:, :1], spread[:, CENTRE:]], 1)
-        merged: Tensor = self.merge(torch.cat([views, shares], -1).flatten(0, 1).movedim(-1, 1))
-        return merged
+        slots = self._gathered(sides, views[:, CENTRE : CENTRE + 1])
+        shares = self._align(slots[:, 1:], sides)
+        del sides
+        shares = torch.cat([shares[:, :CENTRE], slots[:, :1], shares[:, CENTRE:]], 1)
+        del slots
+        return _per_view(lambda *pair: _plain(self.merge, _join(pair)), x, _stacked(shares))
+
+    def _gathered(self, sides: Tensor, centre: Tensor) -> Tensor:
+        parts = (self._align(sides, centre.expand_as(sides)), centre)
+        collected = torch.cat([part.movedim(1, 3) for part in parts], 3).flatten(3)
+        del parts
+        slots = _plain(self.gather, collected.movedim(-1, 1))
+        return rearrange(slots, "b (n c) h w -> b n h w c", n=VIEWS)
 
     def _align(self, a: Tensor, b: Tensor) -> Tensor:
-        pairs = torch.cat([a, b], -1).flatten(0, 1).movedim(-1, 1)
-        aligned: Tensor = self.pyramid(_activated(self.pair, pairs))
+        aligned = _per_view(
+            lambda *pair: self.pyramid(_activated(self.pair, _join(pair))), _stacked(a), _stacked(b)
+        )
         return aligned.movedim(1, -1).unflatten(0, a.shape[:2])
+
+
+def _stacked(views: Tensor) -> Tensor:
+    return rearrange(views, "b n h w c -> (b n) c h w")
 
 
 class SequenceAttention(nn.Module):
@@ -126,7 +153,8 @@ class SequenceAttention(nn.Module):
         self.out = nn.Conv2d(TOKEN_CHANNELS, width, 1)
 
     def forward(self, x: Tensor, source: Tensor) -> Tensor:
-        q, k, v = map(self._tokens, (self.query(x), self.key(source), self.value(source)))
+        pairs = ((self.query, x), (self.key, source), (self.value, source))
+        q, k, v = (self._tokens(_plain(*pair)) for pair in pairs)
         attended = fused.multiply(torch.softmax(fused.multiply(q, k.mT) * 10, -1), v)
         sizes = {"u": GRID, "v": GRID, "i": PATCH, "j": PATCH, "y": -(-x.shape[2] // STRIDE)}
         patches = rearrange(attended, f"{self.sequences} -> (b u v) (c i j) (y x)", **sizes)
@@ -136,7 +164,7 @@ class SequenceAttention(nn.Module):
             for part in (patches, torch.ones_like(patches[:1, : PATCH * PATCH]))
         )
         mean = (total / count).contiguous(memory_format=torch.channels_last)
-        return torch.add(self.out(mean), x, alpha=2)  # As published: the input counts twice.
+        return _plain(self.out, mean).add_(x, alpha=2)  # As published: the input counts twice.
 
     def _tokens(self, x: Tensor) -> Tensor:
         pad_y, pad_x = (PATCH - 1 - (n - 1) % STRIDE for n in x.shape[-2:])
@@ -174,7 +202,9 @@ class Branch(nn.Module):
     def encode(self, views: Tensor) -> tuple[Tensor, Tensor]:
         # A 1x1 convolution of one channel is a product, and this one comes out channels-last.
         lift = self.features.get_parameter("0.weight").flatten()
-        features = self.features[1:]((views.movedim(1, -1) * lift).movedim(-1, 1))
+        features = _per_view(
+            lambda part: self.features[1:]((part.movedim(1, -1) * lift).movedim(-1, 1)), views
+        )
         return features, self.alignment(features)
 
     def forward(self, features: Tensor, aligned: Tensor) -> Tensor:
@@ -233,7 +263,7 @@ class DPT(Model):
         self.upsampler = Upsampler(joined, config.width, config.scale)
 
     def bytes_per_pixel(self, rows: int, fuses: bool) -> int:
-        return 30 * self.upsampler.expand.in_channels
+        return (20 if fuses else 30) * self.upsampler.expand.in_channels
 
     @torch.no_grad()
     def start_from_bicubic(self) -> None:
@@ -283,9 +313,7 @@ class DPT(Model):
             tile = self._attend(*(part[..., y.read, x.read] for part in encoded))
             joined[..., y.keep, x.keep] = tile[..., y.inner, x.inner]
         del encoded
-        # Reconstruction is per view, and a few views at a time stay in the cache.
-        views = joined.split(VIEWS if luma.is_cuda else 2)
-        detail = torch.cat([self.upsampler(self.reconstruction(part)) for part in views])
+        detail = _per_view(lambda part: self.upsampler(self.reconstruction(part)), joined)
         edge = BORDER * self.scale
         return self._finish(luma, detail)[..., edge:-edge, edge:-edge]
 

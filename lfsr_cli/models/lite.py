@@ -27,6 +27,8 @@ NEIGHBOURS = 2
 """Attention spans this many views to either side, so that every grid looks like those trained."""
 _SWEEP_ROWS = 4
 """From this many rows of views on, running a block row by row saves memory."""
+_SWEEP_BYTES = 1 << 26
+"""On smaller features it is a tenth slower, and there is little to save."""
 _VIEWS_AT_ONCE = 6
 """Longer lines of views attend in pieces, so that the cost does not grow with their square."""
 _TOKENS_AT_ONCE = 26_000
@@ -80,7 +82,8 @@ class EpipolarBlock(nn.Module):
         self.view = PlaneConv("view", width, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        if fused.applies(x) and len(x) == 1 and x.shape[1] >= _SWEEP_ROWS:
+        large = x.nbytes > _SWEEP_BYTES
+        if fused.applies(x) and len(x) == 1 and x.shape[1] >= _SWEEP_ROWS and large:
             return self._sweep(x)
         return self.view(self.column(self.row(x)), add=x)
 

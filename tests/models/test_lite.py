@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 import torch
@@ -32,10 +34,11 @@ def test_a_new_network_is_matlabs_bicubic(scale):
 
 
 @given(st.integers(1, 7), st.integers(1, 7), st.integers(1, 19), st.integers(1, 19))
-def test_the_fused_path_equals_the_training_path(rows, columns, height, width):
+@pytest.mark.parametrize("sweep_bytes", [0, 1 << 30])
+def test_the_fused_path_equals_the_training_path(sweep_bytes, rows, columns, height, width):
     model, luma = small_model(), torch.rand(1, rows, columns, height, width)
     expected = model(luma).detach()
-    with torch.inference_mode():
+    with torch.inference_mode(), mock.patch.object(lite, "_SWEEP_BYTES", sweep_bytes):
         torch.testing.assert_close(model.infer(luma), expected, atol=1e-4, rtol=0)
 
 
