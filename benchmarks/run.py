@@ -127,13 +127,15 @@ class Benchmark:
 
     def speed(self) -> Iterator[Row]:
         rate, luma = multiply_rate(self.device), self.small.luma()
+        baseline, expected = self.baseline(luma)
+        # Twice, since a rate that a busy moment had lowered would flatter every share of it.
+        rate = max(rate, multiply_rate(self.device))
         yield "Matrix-multiply rate", f"{rate:.0f} GFLOP/s", ""
 
         def share(work: float, seconds: float) -> str:
             speed = work / seconds
             return f"{seconds:.2f} s, {speed:.0f} GFLOP/s, {speed / rate:.0%} of the rate"
 
-        baseline, expected = self.baseline(luma)
         yield "Baseline", share(4 * gigaflops("dpt", SIDE), baseline), ""
 
         self.usual = self.upscale(self.small.views, repeats=5)
