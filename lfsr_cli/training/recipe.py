@@ -32,7 +32,7 @@ class Recipe:
     other_grids: float = 0.15
     """The share of steps on grids other than 5x5, for networks that take them."""
     varied: float = 0.4
-    """The share of patches that are refocused; likewise inverted, and re-exposed."""
+    """The share of patches that are refocused; likewise inverted, re-toned and re-exposed."""
     balance: float = 0.7
     """A patch's loss is divided by its own size to this power. 0 is plain L1."""
 
