@@ -63,7 +63,8 @@ def find_form(
 def grids(image: np.ndarray, jpeg: bool = False) -> tuple[tuple[int, int], tuple[int, int]]:
     """The image's grid as a lenslet mosaic, and as tiles. An axis that shows none has 1."""
     down, across = _sample(_grey(image).T), _sample(_grey(image))
-    rows, columns = _lenslet_period(down, jpeg), _lenslet_period(across, jpeg)
+    blocking = max(7 if jpeg else 1, _jpeg_step(image) / 2)
+    rows, columns = _lenslet_period(down, blocking), _lenslet_period(across, blocking)
     high, wide = _tile_count(down, rows), _tile_count(across, columns)
     if high * wide > 1:  # Along the other axis, the views may be too far apart to look alike.
         high, wide = (
@@ -96,11 +97,12 @@ def _counts(length: int) -> list[int]:
     return [n for n in range(2, most + 1) if length % n == 0 and n * n <= length]
 
 
-def _lenslet_period(lines: np.ndarray, jpeg: bool) -> int:
+def _lenslet_period(lines: np.ndarray, blocking: float) -> int:
     """The pixels under one lenslet, or 1.
 
     Within a lenslet the view changes, and between lenslets the place in the scene does, so how much
-    two nearby pixels differ depends on where in the lenslet they are. In a photograph it does not.
+    two nearby pixels differ depends on where in the lenslet they are. In a photograph it does not,
+    except by JPEG's blocks, which can reach `blocking` times the least power.
     """
 
     @cache
@@ -117,8 +119,27 @@ def _lenslet_period(lines: np.ndarray, jpeg: bool) -> int:
     # Multiples of the period explain as much as it does, and its divisors half of that at most.
     period = min((n for n in powers if powers[n] > 0.65 * max(powers.values())), default=1)
     if period % 8 == 0 and _slopes_like_a_photograph(lines, period):
-        return period if strength(period, _BLOCKING**2) > (7 if jpeg else 1) * _LEAST_POWER else 1
+        return period if strength(period, _BLOCKING**2) > blocking * _LEAST_POWER else 1
     return period if powers.get(period, 0) > _LEAST_POWER else 1
+
+
+def _jpeg_step(image: np.ndarray) -> float:
+    """How coarsely JPEG has rounded the tilt of 8x8 blocks, in any format since; 0 if it has not.
+
+    The rounding leaves a gap between no tilt and the least one.
+    """
+    if image.dtype != np.uint8:
+        return 0
+    h, w = (n // 8 for n in image.shape[:2])
+    blocks = image[: 8 * h, : 8 * w].reshape(h, 8, w, 8, image.shape[2])[:: max(h // 64, 1)]
+    weights = (0.299, 0.587, 0.114) if image.shape[2] >= 3 else (1,)
+    columns = blocks[..., : len(weights)].sum(1) @ weights
+    tilts = np.abs(columns @ np.cos(np.pi * np.arange(1, 16, 2) / 16)) / 32**0.5
+    tilts = tilts[tilts > 2]
+    if not len(tilts):
+        return 0
+    least = float(np.quantile(tilts, 0.2))
+    return least if np.mean(np.abs(tilts - least) < 0.1 * least) > 0.15 and least > 5 else 0
 
 
 def _slopes_like_a_photograph(lines: np.ndarray, period: int) -> bool:

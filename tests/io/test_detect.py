@@ -34,12 +34,14 @@ def test_a_dark_vignetted_eslf(tmp_path, count):
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("quality", [40, 90])
-def test_a_photograph_is_refused_despite_jpegs_blocks(tmp_path, seed, quality):
+@pytest.mark.parametrize("quality", [5, 15, 40, 90])
+@pytest.mark.parametrize("name", ["a.jpg", "saved-again.png"])
+def test_a_photograph_is_refused_despite_jpegs_blocks(tmp_path, seed, quality, name):
     photo = cv2.GaussianBlur(drawn(seed, (1, 1), (240, 320))[0, 0], (0, 0), 1)
     cv2.imwrite(tmp_path / "a.jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    cv2.imwrite(tmp_path / "saved-again.png", cv2.imread(tmp_path / "a.jpg"))
     with pytest.raises(LfsrError, match=r"ordinary picture.*--layout.*--grid"):
-        read(tmp_path / "a.jpg")
+        read(tmp_path / name)
 
 
 def test_flags_settle_what_the_pixels_do_not(tmp_path):
