@@ -80,6 +80,7 @@ def train(**given: Any) -> None:
     import torch
 
     from ..inference.device import choose_device
+    from ..models.catalog import ARCHITECTURES
     from ..training import recipe, samples, scenes, team
     from ..training.trainer import Run, Trainer
     from .process import tune_torch
@@ -87,7 +88,7 @@ def train(**given: Any) -> None:
     tune_torch()
     device = choose_device(given["device"])
     torch.manual_seed(given["seed"])
-    model, provenance = _starting_model(
+    model, init = _starting_model(
         given["architecture"], given["scale"], given["init"], given["config"]
     )
     chosen = recipe.preset(given["preset"], model.architecture, model.scale, bool(given["init"]))
@@ -96,16 +97,15 @@ def train(**given: Any) -> None:
     loaded = scenes.load_scenes(given["data"], given["layout"], given["grid"], side)
     training, held_out = scenes.hold_out(loaded, given["hold_out"], side)
     photos = scenes.load_photos(given["textures"]) if given["textures"] else []
-    run = Run(
-        output, chosen, given["seed"], given["minutes"], given["steps"], given["half"], provenance
-    )
+    budget, shipped = (given["minutes"], given["steps"]), given["init"] in ARCHITECTURES
+    run = Run(output, chosen, given["seed"], *budget, given["half"], init, shipped)
     with team.joined(device) as members:
         _follow(Trainer(model, run, training, held_out, photos, members))
 
 
 def _starting_model(
     architecture: str | None, scale: int | None, init: str | None, config: dict[str, Any]
-) -> tuple["Model", dict[str, Any]]:
+) -> tuple["Model", dict[str, Any] | None]:
     from ..models import catalog, store
     from ..training.transfer import transfer
 
@@ -118,16 +118,14 @@ def _starting_model(
             {**config, "scale": scale or catalog.DEFAULT_SCALE},
         )
         model.start_from_bicubic()
-        return model, {}
+        return model, None
     if architecture not in (None, start.architecture):
         raise TrainingError(f"{init}: these weights are {start.architecture}, not {architecture}")
     model = store.build(
         start.architecture, {**start.config, **config, "scale": scale or start.scale}
     )
     transfer(store.load_model(start.path), model)
-    return model, {
-        "init": {"scale": start.scale, "sha256": start.digest(), "training": start.training}
-    }
+    return model, {"scale": start.scale, "sha256": start.digest(), "training": start.training}
 
 
 def _follow(trainer: "Trainer") -> None:

@@ -46,8 +46,13 @@ def save(path: Path, state: State, model: Model, optimizer: torch.optim.Optimize
         staged.write_bytes(data)
 
 
-def load(path: Path, run: dict[str, Any], model: Model, optimizer: torch.optim.Optimizer) -> State:
-    """Restore `model` and `optimizer`, if the checkpoint is of this same run."""
+def load(
+    path: Path, run: dict[str, Any], model: Model, optimizer: torch.optim.Optimizer, any_init: bool
+) -> State:
+    """Restore `model` and `optimizer`, if the checkpoint is of this same run.
+
+    With `any_init`, a fine-tuning run counts as the same whichever weights it started from.
+    """
     try:
         with safe_open(path, "pt") as file:
             header = file.metadata() or {}
@@ -57,6 +62,8 @@ def load(path: Path, run: dict[str, Any], model: Model, optimizer: torch.optim.O
     if (header.get("format"), header.get("format_version")) != (FORMAT, str(FORMAT_VERSION)):
         raise TrainingError(f"{path}: not a checkpoint that this version of lfsr reads")
     state = State(**json.loads(header["state"]))
+    if any_init and state.run["init"]:
+        run = run | {"init": state.run["init"]}
     if changed := _first_change(state.run, run):
         raise TrainingError(
             f"{path}: that run had {changed}; repeat its settings to resume it, "

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,10 @@ class Run:
     """With both budgets, the run ends with whichever is spent first."""
     half: bool = False
     """Whether to store the weights as float16."""
-    provenance: dict[str, Any] = field(default_factory=dict)
+    init: dict[str, Any] | None = None
+    """What is known of the weights that it starts from."""
+    init_is_shipped: bool = False
+    """A release may replace shipped weights, and a run that began with the old ones must resume."""
 
     @property
     def checkpoint(self) -> Path:
@@ -99,11 +102,13 @@ class Trainer:
             "seed": run.seed,
             "scenes": [scene.name for scene in training],
             "held_out": [scene.name for scene in held_out],
-            "init": run.provenance.get("init"),
+            "init": run.init,
         }
         self.state = State(identity)
         if run.checkpoint.exists():
-            self.state = checkpoint.load(run.checkpoint, identity, model, self.optimizer)
+            self.state = checkpoint.load(
+                run.checkpoint, identity, model, self.optimizer, run.init_is_shipped
+            )
             if team.leads:
                 # Under another budget or release, its stored gain came from other pixels.
                 best = copy.deepcopy(self.model)
@@ -203,7 +208,7 @@ class Trainer:
         state = self.state
         store.assign(self.model, state.best)
         training = {
-            **self.run.provenance,
+            **({"init": state.run["init"]} if state.run["init"] else {}),
             **{key: state.run[key] for key in ("recipe", "seed", "scenes", "held_out")},
             "steps": state.step,
             "chosen_step": state.best_step,

@@ -103,6 +103,19 @@ def test_fine_tuning_on_one_scene_is_never_worse_than_its_start(lfsr):
     )
 
 
+def test_fine_tuning_resumes_after_a_release_replaces_the_shipped_weights(lfsr, monkeypatch):
+    flags = ["train", "data/s0", "-o", "w.safetensors", "-s", 2, "--steps", 2, *SMALL, "--init"]
+    with monkeypatch.context() as patch:
+        patch.setattr(catalog.Weights, "digest", lambda self: "earlier")
+        patch.setattr(trainer, "_SAVE_SECONDS", 0)
+        patch.setattr(trainer.Trainer, "_finish", lambda self: sys.exit())
+        with pytest.raises(SystemExit):
+            lfsr(*flags, "dpt-lite")
+    lfsr(*flags, catalog.find("dpt-lite", 2).path).refused("repeat its settings")
+    assert "resuming at step 2" in lfsr(*flags, "dpt-lite").ok().err
+    assert catalog.find("w.safetensors").training["init"]["sha256"] == "earlier"
+
+
 @pytest.mark.parametrize("architecture", ["dpt-lite", "dpt"])
 def test_x2_started_from_x4_gives_its_detail_averaged(architecture):
     x4, x2, blank4, blank2 = (
