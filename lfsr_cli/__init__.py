@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .lightfield import LightField
     from .models.store import load_model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["LfsrError", "LightField", "load_model", "read", "upscale", "write"]
 
 _HOMES = {
