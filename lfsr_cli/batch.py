@@ -86,13 +86,13 @@ def _refuse_clashes(jobs: Iterable[Job]) -> None:
         seen[key(job.output)] = job
 
 
-def protect(jobs: Iterable[Job]) -> frozenset[Identity]:
+def protect(sources: Iterable[Path]) -> frozenset[Identity]:
     """The identities of all the inputs, with each file that they consist of."""
     files = []
-    for job in jobs:
-        files.append([job.source])
+    for source in sources:
+        files.append([source])
         with suppress(InputError, OSError):  # Reading it will report that.
-            files.append(source_files(job.source))
+            files.append(source_files(source))
     return identities(chain.from_iterable(files))
 
 

@@ -1,6 +1,6 @@
 """The ways in which real small images differ from the protocol's, for training and for scoring."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -46,7 +46,7 @@ class Degradation:
             truth = (truth - BLACK) * gain.astype(np.float32) + BLACK
         small = _shrink(truth, scale, self.kernel)
         if self.blur:
-            small = _each_view(
+            small = each_view(
                 small,
                 lambda view: cv2.GaussianBlur(
                     view, (0, 0), self.blur, borderType=cv2.BORDER_REFLECT
@@ -57,7 +57,7 @@ class Degradation:
         if self.rounded or self.jpeg:
             stored = np.rint(luma_to_grey(small) * 255).clip(0, 255).astype(np.uint8)
             if self.jpeg:
-                stored = _each_view(stored, self._compress)
+                stored = each_view(stored, self._compress)
             small = grey_to_luma(stored.astype(np.float32) / 255)
         return small, truth
 
@@ -103,7 +103,9 @@ def parse(text: str) -> Degradation:
     return Degradation(**settings)  # type: ignore[arg-type]
 
 
-def _each_view(views: np.ndarray, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def each_view(
+    views: Iterable[Iterable[np.ndarray]], function: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
     return np.array([[function(np.ascontiguousarray(view)) for view in row] for row in views])
 
 
@@ -115,4 +117,4 @@ def _shrink(truth: np.ndarray, scale: int, kernel: str) -> np.ndarray:
     # OpenCV's cubic has no low-pass filter, so it aliases.
     method = cv2.INTER_AREA if kernel == "box" else cv2.INTER_CUBIC
     size = (truth.shape[3] // scale, truth.shape[2] // scale)
-    return _each_view(truth, lambda view: cv2.resize(view, size, interpolation=method))
+    return each_view(truth, lambda view: cv2.resize(view, size, interpolation=method))

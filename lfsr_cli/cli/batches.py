@@ -79,7 +79,7 @@ def run_batch(make_operation: Callable[[], "Operation"], given: dict[str, Any]) 
             target,
             given["overwrite"],
             given["skip_existing"],
-            protect(jobs),
+            protect(job.source for job in jobs),
         )
         succeeded = [_run(batch, job, given, Path(pipes)) for job in jobs]
     if not all(succeeded):

@@ -58,7 +58,7 @@ BELOW_THRESHOLD = 3
 def evaluate(**given: Any) -> None:
     """Score models against ground truth, by the published protocol."""
     from .. import degrade
-    from ..batch import Job, protect
+    from ..batch import protect
     from ..evaluation import table
     from ..evaluation.evaluator import RESULT, Evaluator, find_truths, with_results
     from ..evaluation.report import Report
@@ -75,9 +75,10 @@ def evaluate(**given: Any) -> None:
     truths = find_truths(given["truth"], given["layout"])
     if given["result"]:
         truths = with_results(truths, given["result"])
-    for path in filter(None, (given["csv"], given["report"])):
-        inputs = protect(Job(truth.path, path) for truth in truths)
-        Destination(path, given["overwrite"], inputs).check_file()
+    if outputs := [path for path in (given["csv"], given["report"]) if path]:
+        inputs = protect(truth.path for truth in truths)
+        for path in outputs:
+            Destination(path, given["overwrite"], inputs).check_file()
     settings = Settings(given["tile"], given["orientation"], given["ensemble"])
     evaluator = Evaluator(
         models,

@@ -34,8 +34,8 @@ def tune_for(models: Iterable[str]) -> None:
 
 
 def tune_torch() -> None:
-    # Importing torch makes some 150,000 lasting objects. Collecting among them, then and at exit,
-    # takes a tenth of a small job's time.
+    # Importing torch makes some 150,000 lasting objects. Collecting among them would slow a
+    # small job.
     if "torch" not in sys.modules:
         gc.disable()
         import_module("torch")

@@ -8,6 +8,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from ..color import RGB_TO_YCBCR, SPAN
 from ..errors import InputError
 from ..orientation import is_one_line
 from . import mosaic
@@ -132,7 +133,7 @@ def _jpeg_step(image: np.ndarray) -> float:
         return 0
     h, w = (n // 8 for n in image.shape[:2])
     blocks = image[: 8 * h, : 8 * w].reshape(h, 8, w, 8, image.shape[2])[:: max(h // 64, 1)]
-    weights = (0.299, 0.587, 0.114) if image.shape[2] >= 3 else (1,)
+    weights = RGB_TO_YCBCR[0, :3] / SPAN if image.shape[2] >= 3 else np.ones(1)
     columns = blocks[..., : len(weights)].sum(1) @ weights
     tilts = np.abs(columns @ np.cos(np.pi * np.arange(1, 16, 2) / 16)) / 32**0.5
     tilts = tilts[tilts > 2]

@@ -54,12 +54,12 @@ def _conv3(inputs: int, outputs: int, dilation: int = 1) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, 3, padding=dilation, dilation=dilation, bias=False)
 
 
+def _convolved(conv: Any, x: Tensor, activate: bool = False, add: Tensor | None = None) -> Tensor:
+    return fused.convolve(x, conv.weight, conv.bias, conv.dilation, activate, add)
+
+
 def _activated(conv: Any, x: Tensor) -> Tensor:
-    return fused.convolve(x, conv.weight, conv.bias, conv.dilation, activate=True)
-
-
-def _plain(conv: Any, x: Tensor, add: Tensor | None = None) -> Tensor:
-    return fused.convolve(x, conv.weight, conv.bias, add=add)
+    return _convolved(conv, x, activate=True)
 
 
 def _per_view(step: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
@@ -100,7 +100,7 @@ class Residual(nn.Module):
         self.out = _conv3(width, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        return _plain(self.out, _activated(self.first, x), add=x)
+        return _convolved(self.out, _activated(self.first, x), add=x)
 
 
 class Alignment(nn.Module):
@@ -121,13 +121,13 @@ class Alignment(nn.Module):
         del sides
         shares = torch.cat([shares[:, :CENTRE], slots[:, :1], shares[:, CENTRE:]], 1)
         del slots
-        return _per_view(lambda *pair: _plain(self.merge, _join(pair)), x, _stacked(shares))
+        return _per_view(lambda *pair: _convolved(self.merge, _join(pair)), x, _stacked(shares))
 
     def _gathered(self, sides: Tensor, centre: Tensor) -> Tensor:
         parts = (self._align(sides, centre.expand_as(sides)), centre)
         collected = torch.cat([part.movedim(1, 3) for part in parts], 3).flatten(3)
         del parts
-        slots = _plain(self.gather, collected.movedim(-1, 1))
+        slots = _convolved(self.gather, collected.movedim(-1, 1))
         return rearrange(slots, "b (n c) h w -> b n h w c", n=VIEWS)
 
     def _align(self, a: Tensor, b: Tensor) -> Tensor:
@@ -154,7 +154,7 @@ class SequenceAttention(nn.Module):
 
     def forward(self, x: Tensor, source: Tensor) -> Tensor:
         pairs = ((self.query, x), (self.key, source), (self.value, source))
-        q, k, v = (self._tokens(_plain(*pair)) for pair in pairs)
+        q, k, v = (self._tokens(_convolved(*pair)) for pair in pairs)
         attended = fused.multiply(torch.softmax(fused.multiply(q, k.mT) * 10, -1), v)
         sizes = {"u": GRID, "v": GRID, "i": PATCH, "j": PATCH, "y": -(-x.shape[2] // STRIDE)}
         patches = rearrange(attended, f"{self.sequences} -> (b u v) (c i j) (y x)", **sizes)
@@ -164,7 +164,8 @@ class SequenceAttention(nn.Module):
             for part in (patches, torch.ones_like(patches[:1, : PATCH * PATCH]))
         )
         mean = (total / count).contiguous(memory_format=torch.channels_last)
-        return _plain(self.out, mean).add_(x, alpha=2)  # As published: the input counts twice.
+        # As published: the input counts twice.
+        return _convolved(self.out, mean).add_(x, alpha=2)
 
     def _tokens(self, x: Tensor) -> Tensor:
         pad_y, pad_x = (PATCH - 1 - (n - 1) % STRIDE for n in x.shape[-2:])

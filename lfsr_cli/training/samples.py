@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ..color import BLACK, SPAN, grey_to_luma, luma_to_grey
-from ..degrade import Degradation
+from ..degrade import Degradation, each_view
 from ..render import Rng, random_scene
 from ..resize import REACH
 from .recipe import Recipe
@@ -165,8 +165,7 @@ def _crop(rng: Rng, scene: np.ndarray, grid: tuple[int, int], side: int, shear: 
 
 
 def _resized(crop: Crop, side: int) -> np.ndarray:
-    size = (side, side)
-    return np.array([[cv2.resize(v, size, interpolation=cv2.INTER_AREA) for v in r] for r in crop])
+    return each_view(crop, lambda v: cv2.resize(v, (side, side), interpolation=cv2.INTER_AREA))
 
 
 def _texture(crop: Crop) -> float:
