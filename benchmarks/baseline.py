@@ -12,10 +12,10 @@ import torch
 
 from lfsr_cli import load_model
 from lfsr_cli.inference import tiling
-from lfsr_cli.inference.network import Network
+from lfsr_cli.inference.network import NetworkEnlarger
 
 
-class Unfused(Network):
+class Unfused(NetworkEnlarger):
     @torch.no_grad()  # The fused kernels are used in inference mode only.
     def __call__(self, luma: np.ndarray) -> np.ndarray:
         return self.model(torch.tensor(luma, device=self.device)).cpu().numpy()

@@ -21,11 +21,12 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 import lfsr_cli as lfsr
-from lfsr_cli import machine, resize
 from lfsr_cli.cli.process import tune_process, tune_torch
 from lfsr_cli.evaluation.metrics import psnr
-from lfsr_cli.inference.network import Network
+from lfsr_cli.imaging import resize
+from lfsr_cli.inference.network import NetworkEnlarger
 from lfsr_cli.lightfield import quantize
+from lfsr_cli.system import machine
 
 Row = tuple[str, str, str]
 SIDE = 128
@@ -140,7 +141,7 @@ class Benchmark:
 
         self.usual = self.upscale(self.small.views, repeats=5)
         yield "`lfsr upscale`", f"{self.usual}: {baseline / self.usual.seconds:.1f}x faster", "15x"
-        lite = Network(lfsr.load_model("dpt-lite"), self.device)
+        lite = NetworkEnlarger(lfsr.load_model("dpt-lite"), self.device)
         seconds = best_time(lambda: lite(luma[None]), 5)
         yield "Its network alone", share(gigaflops("dpt-lite", SIDE), seconds), "50%"
 

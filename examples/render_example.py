@@ -5,9 +5,10 @@ import sys
 import cv2
 import numpy as np
 
-from lfsr_cli import LightField, resize, write
+from lfsr_cli import LightField, write
+from lfsr_cli.imaging import resize
+from lfsr_cli.imaging.synthetic import OVERSAMPLING, Layer, render
 from lfsr_cli.lightfield import quantize
-from lfsr_cli.render import OVERSAMPLING, Layer, render
 
 HEIGHT, WIDTH = 288, 384
 SHAPE = (HEIGHT * OVERSAMPLING, WIDTH * OVERSAMPLING)

@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .errors import LfsrError
-    from .inference.pipeline import upscale
-    from .io.reader import read
-    from .io.writer import write
-    from .lightfield import LightField
-    from .models.store import load_model
+    from lfsr_cli.errors import LfsrError
+    from lfsr_cli.inference.pipeline import upscale
+    from lfsr_cli.io.reader import read
+    from lfsr_cli.io.writer import write
+    from lfsr_cli.lightfield import LightField
+    from lfsr_cli.models.store import load_model
 
 __version__ = "0.2.0"
 __all__ = ["LfsrError", "LightField", "load_model", "read", "upscale", "write"]

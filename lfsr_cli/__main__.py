@@ -1,5 +1,5 @@
 """`python -m lfsr_cli`, which is also how `torchrun -m` starts the trainer."""
 
-from .cli.main import main
+from lfsr_cli.cli.main import main
 
 main()

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from .color import RGB_TO_YCBCR, grey_to_luma
-from .errors import InputError
+from lfsr_cli.errors import InputError
+from lfsr_cli.imaging.color import RGB_TO_YCBCR, grey_to_luma
 
 
 @dataclass(frozen=True)
-class Form:
+class Storage:
     """How a light field was stored, so that it can be written back the same way."""
 
     layout: str = "views"
@@ -38,7 +38,7 @@ class LightField:
     """The value of white. Left out, it follows the type; 10-bit data is uint16 with 1023."""
     is_luma: bool = False
     """Whether the one channel is studio-range luma already, rather than grey."""
-    form: Form = field(default_factory=Form)
+    form: Storage = field(default_factory=Storage)
 
     def __post_init__(self) -> None:
         if self.views.ndim == 4:

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support import save_views, scene
 
-from lfsr_cli import machine
 from lfsr_cli.cli.main import run
+from lfsr_cli.system import machine
 
 settings.register_profile(
     "quick",

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 import pytest
 
-from lfsr_cli import resize
+from lfsr_cli.imaging import resize
+from lfsr_cli.imaging.synthetic import Layer, random_scene, render
 from lfsr_cli.lightfield import quantize
-from lfsr_cli.render import Layer, random_scene, render
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

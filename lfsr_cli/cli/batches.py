@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from ..errors import InputError
-from . import options, terminal
+from lfsr_cli.cli import options, terminal
+from lfsr_cli.errors import InputError
 
 if TYPE_CHECKING:
-    from ..batch import Batch, Job, Operation, Reading
-    from ..io.target import Target
+    from lfsr_cli.batch.jobs import Batch, Job, Operation
+    from lfsr_cli.io.reader import ReadOptions
+    from lfsr_cli.io.target import WriteOptions
 
 PIPE = Path("-")
 
@@ -55,20 +56,22 @@ batch_options = options.together(
 )
 
 
-def reading_from(given: dict[str, Any], glance: bool = False) -> "Reading":
-    from ..batch import Reading
-    from ..io.selection import Selection
+def reading_from(given: dict[str, Any], glance: bool = False) -> "ReadOptions":
+    from lfsr_cli.io.reader import ReadOptions
+    from lfsr_cli.io.selection import Selection
 
-    return Reading(given["layout"], given["grid"], Selection(given["views"], given["crop"], glance))
+    return ReadOptions(
+        given["layout"], given["grid"], Selection(given["views"], given["crop"], glance)
+    )
 
 
 def run_batch(make_operation: Callable[[], "Operation"], given: dict[str, Any]) -> None:
-    from ..batch import Batch, protect
-    from ..io.target import Target
+    from lfsr_cli.batch.jobs import Batch, protect
+    from lfsr_cli.io.target import WriteOptions
 
     inputs = [*given["inputs"], *_listed(given["files_from"], given["null"])]
     _check_usage(inputs, given)
-    target = Target(
+    target = WriteOptions(
         given["to"], given["format"], given["bits"], not given["no_alpha"], given["naming"]
     )
     with tempfile.TemporaryDirectory(prefix="lfsr-") as pipes:
@@ -118,9 +121,11 @@ def _check_usage(inputs: list[Path], given: dict[str, Any]) -> None:
         raise click.UsageError("an image on stdout needs a pipe or a file, and no --json")
 
 
-def _jobs(inputs: list[Path], given: dict[str, Any], target: "Target", pipes: Path) -> list["Job"]:
-    from ..batch import Job, jobs_in
-    from ..io.scenes import find_scenes
+def _jobs(
+    inputs: list[Path], given: dict[str, Any], target: "WriteOptions", pipes: Path
+) -> list["Job"]:
+    from lfsr_cli.batch.jobs import Job, jobs_in
+    from lfsr_cli.io.scenes import find_scenes
 
     if given["out_dir"]:
         return jobs_in(inputs, given["out_dir"], target, given["layout"])

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..atomic import replacing
-from . import options, terminal
-from .batches import reading_from
+from lfsr_cli.cli import options, terminal
+from lfsr_cli.cli.batches import reading_from
+from lfsr_cli.system.atomic import replacing
 
 if TYPE_CHECKING:
-    from ..evaluation.scoring import Score
+    from lfsr_cli.evaluation.scoring import Score
 
 BELOW_THRESHOLD = 3
 
@@ -57,15 +57,15 @@ BELOW_THRESHOLD = 3
 @options.running
 def evaluate(**given: Any) -> None:
     """Score models against ground truth, by the published protocol."""
-    from .. import degrade
-    from ..batch import protect
-    from ..evaluation import table
-    from ..evaluation.evaluator import RESULT, Evaluator, find_truths, with_results
-    from ..evaluation.report import Report
-    from ..inference.pipeline import Settings
-    from ..io.destination import Destination
-    from ..models.catalog import BICUBIC, DEFAULT_MODEL
-    from .process import tune_for
+    from lfsr_cli.batch.jobs import protect
+    from lfsr_cli.cli.process import tune_for
+    from lfsr_cli.evaluation import table
+    from lfsr_cli.evaluation.evaluator import RESULT, Evaluator, find_truths, with_results
+    from lfsr_cli.evaluation.report import Report
+    from lfsr_cli.imaging import degrade
+    from lfsr_cli.inference.pipeline import Settings
+    from lfsr_cli.io.destination import Destination
+    from lfsr_cli.models.catalog import BICUBIC, DEFAULT_MODEL
 
     if given["as_published"] and (given["tile"] or given["orientation"] or given["ensemble"]):
         raise click.UsageError("--as-published takes no --tile, --orientation or --ensemble")

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..errors import OutputError
-from . import options, terminal
-from .batches import reading_from
+from lfsr_cli.cli import options, terminal
+from lfsr_cli.cli.batches import reading_from
+from lfsr_cli.errors import OutputError
 
 if TYPE_CHECKING:
-    from ..lightfield import LightField
+    from lfsr_cli.lightfield import LightField
 
 _CHANNELS = ("grey", "grey and alpha", "RGB", "RGBA")
 
@@ -21,7 +21,7 @@ _CHANNELS = ("grey", "grey and alpha", "RGB", "RGBA")
 @options.reading
 def info(**given: Any) -> None:
     """Say how each input is understood."""
-    from ..io.scenes import find_scenes
+    from lfsr_cli.io.scenes import find_scenes
 
     reading, failed = reading_from(given, glance=True), False
     for root in given["inputs"]:
@@ -38,7 +38,7 @@ def info(**given: Any) -> None:
 
 
 def _show(path: Path, field: "LightField", as_json: bool) -> None:
-    from ..orientation import find_orientation
+    from lfsr_cli.geometry.orientation import find_orientation
 
     orientation = find_orientation(field.views)
     if as_json:
@@ -76,11 +76,11 @@ def preview(**given: Any) -> None:
 
     --crop is in INPUT's pixels, and takes the same region of OTHER.
     """
-    from ..io.destination import Destination, identities
-    from ..io.reader import read, source_files
-    from ..io.scenes import find_scenes
-    from ..io.selection import Selection
-    from ..preview import panels, write_preview
+    from lfsr_cli.io.destination import Destination, identities
+    from lfsr_cli.io.reader import read, source_files
+    from lfsr_cli.io.scenes import find_scenes
+    from lfsr_cli.io.selection import Selection
+    from lfsr_cli.rendering.preview import panels, write_preview
 
     output = given["output"]
     if output.suffix.lower() not in (".png", ".gif", ".webp"):

@@ -5,14 +5,14 @@ import sys
 
 import click
 
-from .. import __version__
-from . import terminal
-from .evaluate import evaluate
-from .inspect import info, preview
-from .process import tune_process
-from .train import train
-from .transform import convert, downscale, upscale
-from .weights import weights
+from lfsr_cli import __version__
+from lfsr_cli.cli import terminal
+from lfsr_cli.cli.evaluate import evaluate
+from lfsr_cli.cli.inspect import info, preview
+from lfsr_cli.cli.process import tune_process
+from lfsr_cli.cli.train import train
+from lfsr_cli.cli.transform import convert, downscale, upscale
+from lfsr_cli.cli.weights import weights
 
 FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from .. import machine
+from lfsr_cli.system import machine
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, allow_dash=True, readable=False)

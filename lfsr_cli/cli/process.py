@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterable
 from importlib import import_module
 
-from .. import machine
+from lfsr_cli.system import machine
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from ..errors import LfsrError
+from lfsr_cli.errors import LfsrError
 
 FAILURES = (LfsrError, OSError, MemoryError)
 """Errors that are the user's or the machine's, and get one line instead of a traceback."""

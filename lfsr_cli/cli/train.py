@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..errors import OutputError, TrainingError
-from . import options, terminal
+from lfsr_cli.cli import options, terminal
+from lfsr_cli.errors import OutputError, TrainingError
 
 if TYPE_CHECKING:
-    from ..models.base import Model
-    from ..training.trainer import Trainer
+    from lfsr_cli.models.base import Model
+    from lfsr_cli.training.trainer import Trainer
 
 
 def _settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
@@ -68,7 +68,7 @@ def train(**given: Any) -> None:
 
     Repeat the command to resume after Ctrl-C or a kill.
     """
-    from ..io.destination import Destination
+    from lfsr_cli.io.destination import Destination
 
     if not given["minutes"] and not given["steps"]:
         raise click.UsageError("give a budget: --minutes or --steps")
@@ -79,11 +79,11 @@ def train(**given: Any) -> None:
 
     import torch
 
-    from ..inference.device import choose_device
-    from ..models.catalog import ARCHITECTURES
-    from ..training import recipe, samples, scenes, team
-    from ..training.trainer import Run, Trainer
-    from .process import tune_torch
+    from lfsr_cli.cli.process import tune_torch
+    from lfsr_cli.inference.device import choose_device
+    from lfsr_cli.models.catalog import ARCHITECTURES
+    from lfsr_cli.training import processes, recipe, samples, scenes
+    from lfsr_cli.training.trainer import Run, Trainer
 
     tune_torch()
     device = choose_device(given["device"])
@@ -99,15 +99,15 @@ def train(**given: Any) -> None:
     photos = scenes.load_photos(given["textures"]) if given["textures"] else []
     budget, shipped = (given["minutes"], given["steps"]), given["init"] in ARCHITECTURES
     run = Run(output, chosen, given["seed"], *budget, given["half"], init, shipped)
-    with team.joined(device) as members:
+    with processes.joined(device) as members:
         _follow(Trainer(model, run, training, held_out, photos, members))
 
 
 def _starting_model(
     architecture: str | None, scale: int | None, init: str | None, config: dict[str, Any]
 ) -> tuple["Model", dict[str, Any] | None]:
-    from ..models import catalog, store
-    from ..training.transfer import transfer
+    from lfsr_cli.models import catalog, store
+    from lfsr_cli.training.transfer import transfer
 
     if "scale" in config:
         raise TrainingError("set the scale with -s, not with --config")

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from . import options
-from .batches import batch_options, run_batch
+from lfsr_cli.cli import options
+from lfsr_cli.cli.batches import batch_options, run_batch
 
 
 @click.command()
@@ -26,9 +26,9 @@ def upscale(**given: Any) -> None:
     Each INPUT is a folder of views, a mosaic, a .mat, .h5 or .npy file, a folder of such scenes,
     or - for a mosaic on stdin.
     """
-    from ..inference.pipeline import Settings
-    from ..operations import Upscale
-    from .process import tune_for
+    from lfsr_cli.batch.operations import Upscale
+    from lfsr_cli.cli.process import tune_for
+    from lfsr_cli.inference.pipeline import Settings
 
     def operation() -> Upscale:
         tune_for([given["model"]])
@@ -46,7 +46,7 @@ def upscale(**given: Any) -> None:
 @options.orientation
 def convert(**given: Any) -> None:
     """Write light fields in another form, without loss."""
-    from ..operations import Convert
+    from lfsr_cli.batch.operations import Convert
 
     if given["orientation"] and not given["reorient"]:
         raise click.UsageError("--orientation has no effect without --reorient")
@@ -64,6 +64,6 @@ def downscale(**given: Any) -> None:
     That is the central 5x5 views (or --views), cropped to multiples of 4 and shrunk with MATLAB's
     bicubic. They are 16-bit unless --bits 8 is given.
     """
-    from ..operations import Downscale
+    from lfsr_cli.batch.operations import Downscale
 
     run_batch(lambda: Downscale(factor=given["scale"], views=given["views"]), given)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from . import options, terminal
+from lfsr_cli.cli import options, terminal
 
 
 @click.group()
@@ -16,7 +16,7 @@ def weights() -> None:
 @options.as_json
 def list_shipped(as_json: bool) -> None:
     """Show the weights that ship with lfsr."""
-    from ..models import catalog
+    from lfsr_cli.models import catalog
 
     rows = []
     for file in sorted(
@@ -47,12 +47,12 @@ def list_shipped(as_json: bool) -> None:
 @options.overwrite
 def import_published(checkpoint: Path, output: Path, overwrite: bool) -> None:
     """Convert the authors' or BasicLFSR's DPT checkpoint. No code in it is run."""
-    from ..io.destination import Destination, identities
+    from lfsr_cli.io.destination import Destination, identities
 
     Destination(output, overwrite, identities([checkpoint])).check_file()
 
-    from ..io.record import digest
-    from ..models import published, store
+    from lfsr_cli.io.record import digest
+    from lfsr_cli.models import published, store
 
     model = published.import_checkpoint(checkpoint)
     store.save(model, output, {"imported_from": checkpoint.name, "sha256": digest([checkpoint])})

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ..batch import Reading
-from ..degrade import Degradation
-from ..errors import InputError
-from ..inference import pipeline
-from ..inference.engine import Engine
-from ..io import arrays, record
-from ..io.scenes import find_split
-from ..models import catalog
-from . import metrics, protocol, scoring
-from .protocol import Case
-from .scoring import Score
+from lfsr_cli.errors import InputError
+from lfsr_cli.evaluation import metrics, protocol, scoring
+from lfsr_cli.evaluation.protocol import Case
+from lfsr_cli.evaluation.scoring import Score
+from lfsr_cli.imaging.degrade import Degradation
+from lfsr_cli.inference import pipeline
+from lfsr_cli.inference.enlarger import Enlarger
+from lfsr_cli.io import arrays, record
+from lfsr_cli.io.reader import ReadOptions
+from lfsr_cli.io.scenes import find_split
+from lfsr_cli.models import catalog
 
 RESULT = "result"
 """The model's name in the scores of a finished result."""
@@ -72,11 +72,11 @@ class Evaluator:
     models: Sequence[str]
     scale: int | None
     device: str
-    reading: Reading
+    reading: ReadOptions
     settings: pipeline.Settings
     degradation: Degradation
     as_published: bool
-    _engines: dict[tuple[str, int], Engine] = field(default_factory=dict)
+    _enlargers: dict[tuple[str, int], Enlarger] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # A weights file sets the scale. A mistaken name fails here, before any work.
@@ -108,16 +108,16 @@ class Evaluator:
         self, truth: Truth, case: Case, whole: tuple[int, ...]
     ) -> Iterator[tuple[str, np.ndarray, float | None]]:
         for model in dict.fromkeys([catalog.BICUBIC, *self.models]):
-            if (key := (model, case.scale)) not in self._engines:
-                self._engines[key] = pipeline.open_engine(model, case.scale, self.device)
+            if (key := (model, case.scale)) not in self._enlargers:
+                self._enlargers[key] = pipeline.open_enlarger(model, case.scale, self.device)
             settings = (
                 pipeline.Settings(orientation="standard")
                 if model == catalog.BICUBIC
                 else self.settings
             )
-            yield model, *scoring.run_model(self._engines[key], case, settings, self.as_published)
+            yield model, *scoring.run_model(self._enlargers[key], case, settings, self.as_published)
         if truth.result:
-            result = Reading().read(truth.result)
+            result = ReadOptions().read(truth.result)
             yield RESULT, scoring.match_result(truth.result, result, whole, case.truth), None
 
     def _scale_for(self, result: Path | None) -> int | None:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from .. import machine
+from lfsr_cli.system import machine
 
 PSNR_CAP = 100.0
 """What identical images score, since infinity is not JSON."""

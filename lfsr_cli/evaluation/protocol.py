@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..degrade import Degradation
-from ..errors import InputError
-from ..io import arrays
-from ..lightfield import LightField, central
+from lfsr_cli.errors import InputError
+from lfsr_cli.imaging.degrade import Degradation
+from lfsr_cli.io import arrays
+from lfsr_cli.lightfield import LightField, central
 
 VIEWS = 5
 MULTIPLE = 4

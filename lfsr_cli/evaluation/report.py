@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..color import luma_to_grey
-from ..lightfield import quantize
-from . import table
-from .scoring import Score
+from lfsr_cli.evaluation import table
+from lfsr_cli.evaluation.scoring import Score
+from lfsr_cli.imaging.color import luma_to_grey
+from lfsr_cli.lightfield import quantize
 
 _CROP = 96
 _STYLE = """

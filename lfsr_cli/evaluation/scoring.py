@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..inference import pipeline, tiling
-from ..inference.engine import Engine
-from ..lightfield import LightField, central
-from . import metrics
-from .protocol import Case
+from lfsr_cli.errors import InputError
+from lfsr_cli.evaluation import metrics
+from lfsr_cli.evaluation.protocol import Case
+from lfsr_cli.inference import pipeline, tiling
+from lfsr_cli.inference.enlarger import Enlarger
+from lfsr_cli.lightfield import LightField, central
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,16 @@ class Score:
 
 
 def run_model(
-    engine: Engine, case: Case, settings: pipeline.Settings, as_published: bool
+    enlarger: Enlarger, case: Case, settings: pipeline.Settings, as_published: bool
 ) -> tuple[np.ndarray, float]:
     """The enlarged luma, and the seconds that it took."""
     start = time.perf_counter()
-    if as_published and type(engine) is not Engine:
-        tiling.check_grid(engine, case.small.shape[:2])
-        large = tiling.as_published(engine, case.small)
+    if as_published and type(enlarger) is not Enlarger:
+        tiling.check_grid(enlarger, case.small.shape[:2])
+        large = tiling.as_published(enlarger, case.small)
     else:
         small = LightField(case.small, is_luma=True)
-        large = pipeline.enlarge(small, engine, settings).views[..., 0]
+        large = pipeline.enlarge(small, enlarger, settings).views[..., 0]
     return large, time.perf_counter() - start
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields
 from statistics import fmean
 
-from .scoring import Score
+from lfsr_cli.evaluation.scoring import Score
 
 COLUMNS = [
     *("Scene", "Model", "Scale"),

@@ -4,7 +4,7 @@ import re
 
 import torch
 
-from ..errors import DeviceError
+from lfsr_cli.errors import DeviceError
 
 
 def choose_device(name: str) -> torch.device:

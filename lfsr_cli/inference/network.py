@@ -1,12 +1,12 @@
-"""The engine that runs a torch network on a device."""
+"""The enlarger that runs a torch network on a device."""
 
 import numpy as np
 import torch
 
-from ..models import fused
-from ..models.base import Model
-from .device import choose_device
-from .engine import Engine, working_memory
+from lfsr_cli.inference.device import choose_device
+from lfsr_cli.inference.enlarger import Enlarger, working_memory
+from lfsr_cli.models import fused
+from lfsr_cli.models.base import Model
 
 _CUDA_BATCH = 4
 _HALF_ERROR = 2e-4
@@ -16,7 +16,7 @@ That costs under 0.01 dB for a network that gains up to 10 dB on bicubic.
 """
 
 
-class Network(Engine):
+class NetworkEnlarger(Enlarger):
     def __init__(self, model: Model, device: str) -> None:
         super().__init__(model.scale)
         self.device = choose_device(device)

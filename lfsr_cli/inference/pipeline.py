@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from .. import machine, resize, spill
-from ..color import RGB_TO_YCBCR, YCBCR_TO_RGB, luma_to_grey
-from ..errors import LfsrError, ModelError, OutputError
-from ..lightfield import LightField, quantize
-from ..models import catalog
-from ..orientation import find_orientation, to_standard
-from . import tiling
-from .engine import Engine
+from lfsr_cli.errors import LfsrError, ModelError, OutputError
+from lfsr_cli.geometry.orientation import find_orientation, to_standard
+from lfsr_cli.imaging import resize
+from lfsr_cli.imaging.color import RGB_TO_YCBCR, YCBCR_TO_RGB, luma_to_grey
+from lfsr_cli.inference import tiling
+from lfsr_cli.inference.enlarger import Enlarger
+from lfsr_cli.lightfield import LightField, quantize
+from lfsr_cli.models import catalog
+from lfsr_cli.system import machine, scratch
 
 if TYPE_CHECKING:
-    from ..models.base import Model
+    from lfsr_cli.models.base import Model
 
 _UNLIT = 0.05
 """A view this much darker than the brightest is outside the lens's aperture."""
@@ -51,26 +52,26 @@ def upscale(
     """
     if tile is not None and tile < 1:
         raise LfsrError(f"tile must be 1 or more, not {tile}")
-    engine = open_engine(model, scale, device)
-    size = field.views.nbytes * engine.scale**2
+    enlarger = open_enlarger(model, scale, device)
+    size = field.views.nbytes * enlarger.scale**2
     if size > (free := machine.free_memory()):
         raise OutputError(
             f"the result takes {machine.describe_bytes(size)} and {machine.describe_bytes(free)} "
             "of memory is free; `lfsr upscale` can write it to a folder of views instead"
         )
-    return enlarge(field, engine, Settings(tile, orientation, ensemble))
+    return enlarge(field, enlarger, Settings(tile, orientation, ensemble))
 
 
-def open_engine(model: "str | PathLike[str] | Model", scale: int | None, device: str) -> Engine:
+def open_enlarger(model: "str | PathLike[str] | Model", scale: int | None, device: str) -> Enlarger:
     if model == catalog.BICUBIC:
-        return Engine(catalog.checked_scale(scale) or catalog.DEFAULT_SCALE)
-    from ..models.store import load_model
-    from .network import Network
+        return Enlarger(catalog.checked_scale(scale) or catalog.DEFAULT_SCALE)
+    from lfsr_cli.inference.network import NetworkEnlarger
+    from lfsr_cli.models.store import load_model
 
     network = load_model(model, scale) if isinstance(model, str | PathLike) else model
     if scale not in (None, network.scale):
         raise ModelError(f"this model enlarges x{network.scale}, not x{scale}")
-    return Network(network, device)
+    return NetworkEnlarger(network, device)
 
 
 def enlarged_shape(field: LightField, scale: int) -> tuple[int, ...]:
@@ -79,15 +80,15 @@ def enlarged_shape(field: LightField, scale: int) -> tuple[int, ...]:
 
 def enlarge(
     field: LightField,
-    engine: Engine,
+    enlarger: Enlarger,
     settings: Settings,
     out: np.ndarray | None = None,
     advance: Callable[[float], None] = lambda share: None,
 ) -> LightField:
     """Enlarge `field`, into `out` if given. `advance` is told each share of the work done."""
-    tiling.check_grid(engine, field.grid)
+    tiling.check_grid(enlarger, field.grid)
     if out is None:
-        out = np.empty(enlarged_shape(field, engine.scale), field.views.dtype)
+        out = np.empty(enlarged_shape(field, enlarger.scale), field.views.dtype)
     orientation = settings.orientation or find_orientation(field.views)
     small = LightField(to_standard(field.views, orientation), field.peak, field.is_luma)
     large = to_standard(out, orientation)
@@ -97,7 +98,7 @@ def enlarge(
         small, large, level = small.select(*both), large[both], level[both]
     stand_ins = _stand_ins(level)
     shape = small.views.shape[:4]
-    size = (settings.tile,) * 2 if settings.tile else tiling.tile_size(engine, shape)
+    size = (settings.tile,) * 2 if settings.tile else tiling.tile_size(enlarger, shape)
 
     def luma_at(ys: slice, xs: slice) -> np.ndarray:
         luma = small.crop(ys, xs).luma()
@@ -106,17 +107,17 @@ def enlarge(
         return luma
 
     def finish(tile: tiling.Tile, luma: np.ndarray, place: tuple[int, ...]) -> None:
-        y, x = (span.scaled(engine.scale) for span in tile)
+        y, x = (span.scaled(enlarger.scale) for span in tile)
         part = small.crop(tile[0].read, tile[1].read)
         sharp = luma[place]
         if place in stand_ins:
-            sharp = resize.enlarge(part.view_luma(*place), engine.scale)[y.inner, x.inner]
-        large[place][y.keep, x.keep] = _join(part, place, sharp, engine.scale, (y.inner, x.inner))
+            sharp = resize.enlarge(part.view_luma(*place), enlarger.scale)[y.inner, x.inner]
+        large[place][y.keep, x.keep] = _join(part, place, sharp, enlarger.scale, (y.inner, x.inner))
 
     with ThreadPoolExecutor(machine.threads()) as pool:
-        for tile, luma in tiling.run_tiles(engine, shape, luma_at, size, settings.ensemble):
+        for tile, luma in tiling.run_tiles(enlarger, shape, luma_at, size, settings.ensemble):
             list(pool.map(partial(finish, tile, luma), np.ndindex(small.grid)))
-            spill.release(out)
+            scratch.release(out)
             advance(luma.size / prod(out.shape[:4]))
     return replace(field, views=out)
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..lightfield import Form, LightField, quantize
-from . import detect, limits, mosaic
+from lfsr_cli.errors import InputError
+from lfsr_cli.io import detect, limits, mosaic
+from lfsr_cli.lightfield import LightField, Storage, quantize
 
 SUFFIXES = {".mat": "mat", ".h5": "h5", ".hdf5": "h5", ".npy": "npy"}
 _PAIRS = (("Lr_SAI_y", "Hr_SAI_y"), ("data", "label"))
@@ -28,7 +28,7 @@ def read_array(path: Path, grid: tuple[int, int] | None, truth: bool = False) ->
         if kind == "npy":
             stored = np.load(path, mmap_mode="r", allow_pickle=False)
             _check(path, stored.shape, stored.dtype)
-            field = _light_field(path, np.array(stored), Form("array", kind), {})
+            field = _light_field(path, np.array(stored), Storage("array", kind), {})
         elif _h5py().is_hdf5(path):
             field = _read_hdf5(path, kind, grid, truth)
         else:
@@ -75,7 +75,7 @@ def _read_hdf5(path: Path, kind: str, grid: tuple[int, int] | None, truth: bool)
         backwards = "MATLAB_class" in dataset.attrs or (kind == "mat" and dataset.shape[-1] > 4)
         _check(path, dataset.shape[::-1] if backwards else dataset.shape, dataset.dtype)
         values = dataset[()].T if backwards else dataset[()]
-        return _light_field(path, values, Form("array", kind), dict(dataset.attrs))
+        return _light_field(path, values, Storage("array", kind), dict(dataset.attrs))
 
 
 def _dataset(path: Path, file: Any, name: str) -> Any:
@@ -113,7 +113,7 @@ def _read_tiled_luma(path: Path, dataset: Any, grid: tuple[int, int] | None) -> 
         seen = detect.grids(image)[1]
         grid = seen if seen[0] == seen[1] > 1 else _PAIR_GRID
     views = mosaic.split(path, image, "tiled", grid)
-    return LightField(views, is_luma=True, form=Form("array", "h5"))
+    return LightField(views, is_luma=True, form=Storage("array", "h5"))
 
 
 def _read_old_matlab(path: Path) -> LightField:
@@ -128,7 +128,7 @@ def _read_old_matlab(path: Path) -> LightField:
             values = loadmat(file, variable_names=[name], mat_dtype=True)[name]
         except MatReadError as error:
             raise ValueError from error
-    return _light_field(path, values, Form("array", "mat"), {})
+    return _light_field(path, values, Storage("array", "mat"), {})
 
 
 def _check(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> None:
@@ -143,11 +143,13 @@ def _check(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> None:
     limits.check_light_field(path, full, dtype.itemsize)
 
 
-def _light_field(path: Path, values: np.ndarray, form: Form, notes: dict[str, Any]) -> LightField:
+def _light_field(
+    path: Path, values: np.ndarray, form: Storage, notes: dict[str, Any]
+) -> LightField:
     """`notes` are the attributes that `write_array` adds, if the file has them."""
     values = values.astype(values.dtype.newbyteorder("="), copy=False)
     if values.dtype.kind == "u" and values.itemsize <= 2:
-        form = Form("array", form.format, integer_mat=form.format == "mat")
+        form = Storage("array", form.format, integer_mat=form.format == "mat")
         return LightField(values, int(notes.get("lfsr_peak", 0)), form=form)
     if (values.dtype.kind == "f" and values.max() <= 2) or not np.isfinite(values.max()):
         if notes.get("lfsr_grey") and values.ndim == 5:

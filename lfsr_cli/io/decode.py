@@ -17,8 +17,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
-from ..errors import InputError
-from . import limits
+from lfsr_cli.errors import InputError
+from lfsr_cli.io import limits
 
 SUFFIXES = {
     **dict.fromkeys([".ppm", ".pgm", ".pnm"], "ppm"),

@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
-from .. import atomic, machine
-from ..errors import OutputError
-from . import record
-from .record import FOLDER_RECORD, Record
+from lfsr_cli.errors import OutputError
+from lfsr_cli.io import record
+from lfsr_cli.io.record import FOLDER_RECORD, Record
+from lfsr_cli.system import atomic, machine
 
 Identity = tuple[int, int]
 

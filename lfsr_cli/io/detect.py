@@ -8,10 +8,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ..color import RGB_TO_YCBCR, SPAN
-from ..errors import InputError
-from ..orientation import is_one_line
-from . import mosaic
+from lfsr_cli.errors import InputError
+from lfsr_cli.geometry.orientation import is_one_line
+from lfsr_cli.imaging.color import RGB_TO_YCBCR, SPAN
+from lfsr_cli.io import mosaic
 
 _LARGEST_GRID = 33
 _SMALLEST_VIEW = 8

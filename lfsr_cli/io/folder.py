@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import machine
-from ..errors import InputError
-from ..lightfield import Form, LightField
-from . import decode, limits, names, sequence
-from .selection import Selection
+from lfsr_cli.errors import InputError
+from lfsr_cli.io import decode, limits, names, sequence
+from lfsr_cli.io.selection import Selection
+from lfsr_cli.lightfield import LightField, Storage
+from lfsr_cli.system import machine
 
 _GLANCE_PIXELS = 1 << 25
 
@@ -136,7 +136,7 @@ def _load(folder: Path, files: np.ndarray, selection: Selection) -> LightField:
         slots = views.reshape(-1, *shape[2:])
         list(pool.map(load, compress(headers, wanted.flat), compress(slots, wanted.flat)))
     file_names = np.array([[path.name for path in row] for row in files], object)
-    return LightField(views, usual.peak, form=Form("views", usual.format, file_names, usual.icc))
+    return LightField(views, usual.peak, form=Storage("views", usual.format, file_names, usual.icc))
 
 
 def _describe(header: decode.Header) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from math import prod
 
-from .. import machine
-from ..errors import InputError
+from lfsr_cli.errors import InputError
+from lfsr_cli.system import machine
 
 MAX_VIEWS = 4096
 MAX_IMAGE_PIXELS = 1 << 30

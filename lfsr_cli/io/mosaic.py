@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..errors import InputError
+from lfsr_cli.errors import InputError
 
 _AXES = {"tiled": (0, 2, 1, 3, 4), "lenslet": (2, 0, 3, 1, 4)}
 """The order in which a mosaic holds the axes [rows, columns, height, width, channels]."""

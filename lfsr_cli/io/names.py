@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from . import limits
-from .decode import SUFFIXES
+from lfsr_cli.errors import InputError
+from lfsr_cli.io import limits
+from lfsr_cli.io.decode import SUFFIXES
 
 # Stanford's gantry views end with the camera's coordinates.
 _COORDINATES = re.compile(r"(_-?\d+\.\d+){2}_?$")

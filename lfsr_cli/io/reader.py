@@ -2,22 +2,32 @@
 
 import base64
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..lightfield import Form, LightField
-from . import arrays, decode, detect, folder, limits, mosaic, record
-from .scenes import find_scenes
-from .selection import Selection
+from lfsr_cli.errors import InputError
+from lfsr_cli.io import arrays, decode, detect, folder, limits, mosaic, record
+from lfsr_cli.io.scenes import find_scenes
+from lfsr_cli.io.selection import Selection
+from lfsr_cli.lightfield import LightField, Storage
 
 LAYOUTS = ("views", "lenslet", "tiled")
 _LYTRO_START = b"\x89LFP\r\n\x1a\n"
 _QUILT = re.compile(r"_qs\d+x\d+a\d", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    layout: str | None = None
+    grid: tuple[int, int] | None = None
+    selection: Selection = Selection()  # noqa: RUF009 (it is frozen)
+
+    def read(self, path: Path) -> LightField:
+        return read_scene(path, self.layout, self.grid, self.selection)
 
 
 def read(
@@ -107,5 +117,5 @@ def _read_file(
     if not layout and not grid and "grid" in notes:
         layout, grid = notes["layout"], tuple(notes["grid"])
     layout, grid = detect.find_form(path, image, layout, grid, header.format == "jpg")
-    form = Form(layout, header.format, icc=header.icc)
+    form = Storage(layout, header.format, icc=header.icc)
     return LightField(mosaic.split(path, image, layout, grid), header.peak, form=form)

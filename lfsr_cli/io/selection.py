@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..errors import InputError
-from ..lightfield import LightField, central
+from lfsr_cli.errors import InputError
+from lfsr_cli.lightfield import LightField, central
 
 
 @dataclass(frozen=True)

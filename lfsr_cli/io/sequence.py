@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
-from ..parallax import step_directions
+from lfsr_cli.errors import InputError
+from lfsr_cli.geometry.parallax import step_directions
 
 _MARGIN = 0.3
 """How much better than any other a reading must fit. One step plainly the wrong way costs 1."""

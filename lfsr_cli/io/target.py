@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..color import luma_to_grey
-from ..errors import OutputError
-from ..lightfield import Form, LightField, quantize
-from . import arrays, decode, names
-from .encode import CAPACITIES
+from lfsr_cli.errors import OutputError
+from lfsr_cli.imaging.color import luma_to_grey
+from lfsr_cli.io import arrays, decode, names
+from lfsr_cli.io.encode import CAPACITIES
+from lfsr_cli.lightfield import LightField, Storage, quantize
 
 IMAGE_LAYOUTS = ("views", "lenslet", "tiled")
 ARRAY_FORMATS = ("mat", "h5", "npy")
@@ -18,7 +18,7 @@ NAMINGS = ("source", "grid", "ntire")
 
 
 @dataclass(frozen=True)
-class Target:
+class WriteOptions:
     """How the user wants a result written. What is left out follows the input."""
 
     to: str | None = None
@@ -65,7 +65,7 @@ class Target:
             )
         return stem + (suffix if goes_as == came_as else f".{goes_as}")
 
-    def form(self, came: Form, path: Path) -> Form:
+    def form(self, came: Storage, path: Path) -> Storage:
         """The form to write at `path`, whose suffix has a say."""
         suffix = path.suffix.lower()
         image, array = decode.SUFFIXES.get(suffix), arrays.SUFFIXES.get(suffix)
@@ -95,7 +95,7 @@ class Target:
             came, layout=layout, format=format, integer_mat=came.integer_mat and not self.to
         )
 
-    def plan(self, field: LightField, path: Path, scale: int = 1) -> "Plan":
+    def plan(self, field: LightField, path: Path, scale: int = 1) -> "OutputPlan":
         """How `field`, once enlarged by `scale`, is to be stored; or why it cannot be."""
         form = self.form(field.form, path)
         ntire = self.naming == "ntire"
@@ -108,7 +108,7 @@ class Target:
             form = replace(form, names=self._names(field, form.format))
         if not self.bits and field.peak not in (1, 255, 65535):
             form = replace(form, ppm_peak=field.peak)
-        return Plan(form, shape, peak)
+        return OutputPlan(form, shape, peak)
 
     def _peak(self, field: LightField, format: str) -> int:
         if bits := self.bits or (8 if format == "jpg" or self.naming == "ntire" else None):
@@ -131,8 +131,8 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Plan:
-    form: Form
+class OutputPlan:
+    form: Storage
     shape: tuple[int, ...]
     """[rows, columns, height, width, channels]."""
     peak: int
@@ -161,7 +161,7 @@ class Plan:
         return pixels
 
 
-def _check_capacity(path: Path, form: Form, shape: tuple[int, ...], peak: int) -> None:
+def _check_capacity(path: Path, form: Storage, shape: tuple[int, ...], peak: int) -> None:
     capacity = CAPACITIES[form.format]
     rows, columns = (1, 1) if form.layout == "views" else shape[:2]
     height, width = rows * shape[2], columns * shape[3]

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import atomic, machine, spill
-from ..errors import OutputError
-from ..lightfield import LightField
-from . import arrays, mosaic, record
-from .destination import Destination
-from .encode import CAPACITIES, write_image
-from .target import Plan, Target
+from lfsr_cli.errors import OutputError
+from lfsr_cli.io import arrays, mosaic, record
+from lfsr_cli.io.destination import Destination
+from lfsr_cli.io.encode import CAPACITIES, write_image
+from lfsr_cli.io.target import OutputPlan, WriteOptions
+from lfsr_cli.lightfield import LightField
+from lfsr_cli.system import atomic, machine, scratch
 
 
 def write(
@@ -35,20 +35,20 @@ def write(
     A path that ends in .mat, .h5 or .npy gets an array, one with an image's suffix a mosaic, and
     any other a folder of views.
     """
-    plan = Target(to, format, bits, alpha, naming).plan(field, Path(path))
+    plan = WriteOptions(to, format, bits, alpha, naming).plan(field, Path(path))
     destination = Destination(Path(path), overwrite)
     with preparing(destination, plan) as workspace:
         store(field, plan, destination, workspace, {})
 
 
 @contextmanager
-def preparing(destination: Destination, plan: Plan, scratch: int = 0) -> Iterator[Path]:
+def preparing(destination: Destination, plan: OutputPlan, scratch_bytes: int = 0) -> Iterator[Path]:
     """Refuse now what would fail later, then yield the workspace for `store`."""
     try:
         names = plan.form.names if plan.form.layout == "views" else None
         destination.check(None if names is None else names.flat)
         destination.check_kind(folder=names is not None)
-        destination.check_room(plan.size + scratch)
+        destination.check_room(plan.size + scratch_bytes)
         with destination.workspace() as workspace:
             yield workspace
     except OSError as error:
@@ -58,7 +58,7 @@ def preparing(destination: Destination, plan: Plan, scratch: int = 0) -> Iterato
 
 def store(
     field: LightField,
-    plan: Plan,
+    plan: OutputPlan,
     destination: Destination,
     workspace: Path,
     job: Mapping[str, Any],
@@ -87,7 +87,7 @@ def store(
 
 
 def _write_views(
-    field: LightField, plan: Plan, folder: Path, advance: Callable[[float], None]
+    field: LightField, plan: OutputPlan, folder: Path, advance: Callable[[float], None]
 ) -> dict[str, str]:
     names = plan.form.names
     assert names is not None
@@ -100,7 +100,7 @@ def _write_views(
         size = field.height, field.width
         write_image(path, plan.form.format, pixels, size, plan.peak, plan.form.icc)
         atomic.flush(path)
-        spill.release(field.views)
+        scratch.release(field.views)
         advance(1 / names.size)
         return path.name, record.digest([path])
 
@@ -108,7 +108,7 @@ def _write_views(
         return dict(pool.map(write_view, np.ndindex(field.grid)))
 
 
-def _as_stored(field: LightField, plan: Plan) -> LightField:
+def _as_stored(field: LightField, plan: OutputPlan) -> LightField:
     if plan.peak == field.peak and plan.keeps_luma(field) == field.is_luma:
         views = plan.convert(field, field.views)
     else:
@@ -118,7 +118,7 @@ def _as_stored(field: LightField, plan: Plan) -> LightField:
     return LightField(views, plan.peak, plan.keeps_luma(field), plan.form)
 
 
-def _notes(plan: Plan) -> dict[str, Any]:
+def _notes(plan: OutputPlan) -> dict[str, Any]:
     form = plan.form
     notes: dict[str, Any] = {"layout": form.layout, "grid": plan.shape[:2]}
     if form.layout == "views" and form.names is not None:

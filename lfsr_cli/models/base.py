@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from torch import Tensor, nn
 
-from ..errors import ModelError
+from lfsr_cli.errors import ModelError
 
 SLOPE = 0.1
 """The slope of every leaky ReLU."""

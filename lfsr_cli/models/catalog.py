@@ -11,7 +11,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from ..errors import ModelError
+from lfsr_cli.errors import ModelError
 
 FORMAT = "lfsr-weights"
 FORMAT_VERSION = 1

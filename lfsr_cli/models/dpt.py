@@ -16,11 +16,11 @@ import torch.nn.functional as F
 from einops import rearrange
 from torch import Tensor, nn
 
-from ..errors import ModelError
-from ..resize import mirrored_indices
-from ..spans import sliding_spans
-from . import fused
-from .base import Config, Model
+from lfsr_cli.errors import ModelError
+from lfsr_cli.imaging.resize import mirrored_indices
+from lfsr_cli.imaging.spans import sliding_spans
+from lfsr_cli.models import fused
+from lfsr_cli.models.base import Config, Model
 
 GRID = 5
 VIEWS = GRID * GRID

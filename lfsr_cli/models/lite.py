@@ -14,10 +14,10 @@ import torch.nn.functional as F
 from einops import rearrange
 from torch import Tensor, nn
 
-from .. import resize
-from ..spans import padded_spans
-from . import fused
-from .base import Config, Model
+from lfsr_cli.imaging import resize
+from lfsr_cli.imaging.spans import padded_spans
+from lfsr_cli.models import fused
+from lfsr_cli.models.base import Config, Model
 
 GAIN = 16
 """Detail is small beside luma: it is multiplied by this going in, and divided coming out."""

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..errors import ModelError
-from .base import Model
-from .store import build, check_tensors
+from lfsr_cli.errors import ModelError
+from lfsr_cli.models.base import Model
+from lfsr_cli.models.store import build, check_tensors
 
 # Applied in order, these turn one of our tensor names into the published one.
 _RENAMES = [

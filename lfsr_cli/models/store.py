@@ -11,12 +11,12 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ..atomic import replacing
-from ..errors import ModelError
-from . import catalog
-from .base import Model
-from .dpt import DPT, DPTConfig
-from .lite import DPTLite, LiteConfig
+from lfsr_cli.errors import ModelError
+from lfsr_cli.models import catalog
+from lfsr_cli.models.base import Model
+from lfsr_cli.models.dpt import DPT, DPTConfig
+from lfsr_cli.models.lite import DPTLite, LiteConfig
+from lfsr_cli.system.atomic import replacing
 
 _CLASSES: dict[str, tuple[Any, Any]] = {"dpt": (DPT, DPTConfig), "dpt-lite": (DPTLite, LiteConfig)}
 

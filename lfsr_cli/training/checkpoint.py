@@ -10,10 +10,10 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from ..atomic import replacing
-from ..errors import TrainingError
-from ..models.base import Model
-from ..models.store import assign
+from lfsr_cli.errors import TrainingError
+from lfsr_cli.models.base import Model
+from lfsr_cli.models.store import assign
+from lfsr_cli.system.atomic import replacing
 
 FORMAT = "lfsr-checkpoint"
 FORMAT_VERSION = 1

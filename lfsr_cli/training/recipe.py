@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from ..errors import TrainingError
+from lfsr_cli.errors import TrainingError
 
 _CHOICES = {"optimizer": ("soap", "adam"), "schedule": ("linear", "halving")}
 

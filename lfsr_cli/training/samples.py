@@ -7,11 +7,11 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from ..color import BLACK, SPAN, grey_to_luma, luma_to_grey
-from ..degrade import Degradation, each_view
-from ..render import Rng, random_scene
-from ..resize import REACH
-from .recipe import Recipe
+from lfsr_cli.imaging.color import BLACK, SPAN, grey_to_luma, luma_to_grey
+from lfsr_cli.imaging.degrade import Degradation, each_view
+from lfsr_cli.imaging.resize import REACH
+from lfsr_cli.imaging.synthetic import Rng, random_scene
+from lfsr_cli.training.recipe import Recipe
 
 PEAK = 65535
 """Scenes are held as uint16 studio luma [rows, columns, h, w], with this for 1."""

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import TrainingError
-from ..io import arrays, decode, folder
-from ..io.reader import read_scene
-from ..io.scenes import find_split
-from ..io.selection import Selection
-from ..lightfield import central, quantize
-from ..orientation import find_orientation, to_standard
-from .samples import PEAK
+from lfsr_cli.errors import TrainingError
+from lfsr_cli.geometry.orientation import find_orientation, to_standard
+from lfsr_cli.io import arrays, decode, folder
+from lfsr_cli.io.reader import read_scene
+from lfsr_cli.io.scenes import find_split
+from lfsr_cli.io.selection import Selection
+from lfsr_cli.lightfield import central, quantize
+from lfsr_cli.training.samples import PEAK
 
 _LARGEST_GRID = 9
 """Only the central views are kept: a Lytro's outer ones are dark."""

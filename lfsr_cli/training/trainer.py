@@ -15,17 +15,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..errors import TrainingError
-from ..models import store
-from ..models.base import Model
-from . import checkpoint
-from .checkpoint import State
-from .recipe import Recipe
-from .samples import Sampler
-from .scenes import Scene
-from .soap import Soap
-from .team import Team
-from .validation import Validator
+from lfsr_cli.errors import TrainingError
+from lfsr_cli.models import store
+from lfsr_cli.models.base import Model
+from lfsr_cli.training import checkpoint
+from lfsr_cli.training.checkpoint import State
+from lfsr_cli.training.processes import Processes
+from lfsr_cli.training.recipe import Recipe
+from lfsr_cli.training.samples import Sampler
+from lfsr_cli.training.scenes import Scene
+from lfsr_cli.training.soap import Soap
+from lfsr_cli.training.validation import Validator
 
 _VALIDATIONS = 10
 _SAVE_SECONDS = 30
@@ -75,7 +75,7 @@ class Trainer:
         training: Sequence[Scene],
         held_out: Sequence[Scene],
         photos: Sequence[np.ndarray],
-        team: Team,
+        team: Processes,
     ) -> None:
         self.model, self.run, self.team = model.to(team.device), run, team
         recipe = run.recipe

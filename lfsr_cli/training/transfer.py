@@ -2,9 +2,9 @@
 
 import torch
 
-from ..errors import ModelError, TrainingError
-from ..models.base import Model
-from ..models.store import assign
+from lfsr_cli.errors import ModelError, TrainingError
+from lfsr_cli.models.base import Model
+from lfsr_cli.models.store import assign
 
 _PER_SUBPIXEL = ("upsampler.weight", "upsampler.bias", "upsampler.expand.weight")
 """Tensors whose first axis ends in the scale x scale pixels that one input pixel becomes."""

@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 import torch
 
-from .. import degrade, resize
-from ..evaluation.metrics import psnr
-from ..lightfield import central
-from ..models.base import Model
-from .samples import PEAK
-from .scenes import Scene
+from lfsr_cli.evaluation.metrics import psnr
+from lfsr_cli.imaging import degrade, resize
+from lfsr_cli.lightfield import central
+from lfsr_cli.models.base import Model
+from lfsr_cli.training.samples import PEAK
+from lfsr_cli.training.scenes import Scene
 
 _SIDES = {"dpt-lite": 64, "dpt": 24}
 """The central part of each scene that is scored, in input pixels: a second on one core."""

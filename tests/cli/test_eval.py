@@ -8,8 +8,9 @@ import pytest
 from scipy.io import savemat
 from support import SHARED, drawn, needs_shared, save_views, tiled
 
-from lfsr_cli import LightField, read, resize, write
+from lfsr_cli import LightField, read, write
 from lfsr_cli.evaluation.metrics import psnr
+from lfsr_cli.imaging import resize
 
 VIEWS = drawn(1, (7, 7), (66, 71))
 TRUTH = LightField(VIEWS[1:6, 1:6, :64, :68]).luma()

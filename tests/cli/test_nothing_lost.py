@@ -13,7 +13,8 @@ import numpy as np
 import pytest
 from support import drawn, lenslet, process, save_image, save_views, scene, snapshot
 
-from lfsr_cli import machine, read
+from lfsr_cli import read
+from lfsr_cli.system import machine
 
 QUICK = ("-m", "bicubic", "-s", "2")
 KILLED_AT_CALL = """

@@ -9,7 +9,8 @@ import pytest
 import torch
 from support import COMMAND, process, save_views, scene
 
-from lfsr_cli import operations, read, upscale
+from lfsr_cli import read, upscale
+from lfsr_cli.batch import operations
 from lfsr_cli.models import catalog
 
 

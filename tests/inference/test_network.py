@@ -3,9 +3,10 @@ import pytest
 import torch
 from support import drawn
 
-from lfsr_cli import LightField, load_model, resize, upscale
+from lfsr_cli import LightField, load_model, upscale
 from lfsr_cli.evaluation.metrics import psnr
-from lfsr_cli.inference.network import Network
+from lfsr_cli.imaging import resize
+from lfsr_cli.inference.network import NetworkEnlarger
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA card")
 TRUTH = LightField(drawn(1, size=(128, 160))).luma()
@@ -13,7 +14,7 @@ SMALL = resize.shrink(TRUTH, 4)
 
 
 def test_torchs_out_of_memory_becomes_the_error_that_the_tiler_retries(monkeypatch):
-    network = Network(load_model("dpt-lite"), "cpu")
+    network = NetworkEnlarger(load_model("dpt-lite"), "cpu")
     for raised, expected in (
         (torch.OutOfMemoryError("CUDA out of memory."), MemoryError),
         (RuntimeError("something else"), RuntimeError),
@@ -29,7 +30,7 @@ def test_torchs_out_of_memory_becomes_the_error_that_the_tiler_retries(monkeypat
 
 @pytest.mark.parametrize(("error", "kept"), [(1e-5, True), (1e-2, False), (np.nan, False)])
 def test_half_precision_is_kept_only_where_it_is_faithful(monkeypatch, error, kept):
-    network = Network(load_model("dpt-lite"), "cpu")
+    network = NetworkEnlarger(load_model("dpt-lite"), "cpu")
     assert network.half is False
     tile = SMALL[None, ..., :16, :16]
     exact = network(tile)

@@ -3,8 +3,10 @@ import pytest
 import torch
 from support import drawn, scene, shrunk
 
-from lfsr_cli import LfsrError, LightField, load_model, machine, resize, upscale
+from lfsr_cli import LfsrError, LightField, load_model, upscale
 from lfsr_cli.evaluation.metrics import psnr
+from lfsr_cli.imaging import resize
+from lfsr_cli.system import machine
 
 TRUTH = drawn(1, size=(128, 160))
 SMALL = shrunk(TRUTH, 4)

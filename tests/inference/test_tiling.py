@@ -3,14 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lfsr_cli import LfsrError, LightField, machine, resize
+from lfsr_cli import LfsrError, LightField
+from lfsr_cli.imaging import resize
 from lfsr_cli.inference import pipeline, tiling
-from lfsr_cli.inference.engine import Engine
+from lfsr_cli.inference.enlarger import Enlarger
+from lfsr_cli.system import machine
 
 LUMA = np.random.default_rng(0).random((2, 3, 70, 90), np.float32)
 
 
-class SmallCard(Engine):
+class SmallCard(Enlarger):
     """Bicubic that runs out of memory beyond some pixels per view."""
 
     batch = 4
@@ -26,9 +28,9 @@ class SmallCard(Engine):
         return super().__call__(luma)
 
 
-def run(engine, tile):
+def run(enlarger, tile):
     settings = pipeline.Settings(tile, "standard")
-    return pipeline.enlarge(LightField(LUMA, is_luma=True), engine, settings).views[..., 0]
+    return pipeline.enlarge(LightField(LUMA, is_luma=True), enlarger, settings).views[..., 0]
 
 
 @given(st.integers(150, 6000), st.integers(8, 100))
@@ -51,7 +53,7 @@ def test_no_room_at_all_is_an_error():
 def test_tiles_shrink_with_the_free_memory_and_the_grid(monkeypatch):
     def side(free, views):
         monkeypatch.setattr(machine, "free_memory", lambda: free)
-        return tiling.tile_size(Engine(4), (views, views, 4000, 4000))[0]
+        return tiling.tile_size(Enlarger(4), (views, views, 4000, 4000))[0]
 
     assert side(8 * 10**9, 5) > side(10**9, 5) > side(10**9, 17)
 

@@ -11,7 +11,7 @@ from support import lenslet, save_views, scene, tiled
 
 from lfsr_cli import LfsrError, LightField, read, upscale, write
 from lfsr_cli.io import mosaic
-from lfsr_cli.lightfield import Form
+from lfsr_cli.lightfield import Storage
 
 # Each lossless image format, with the peaks and channels that it holds.
 IMAGES = {
@@ -38,7 +38,7 @@ def test_there_and_back_bit_for_bit(to, format, data):
     peak, channels = data.draw(st.sampled_from(peaks)), data.draw(st.sampled_from(counts))
     shape = [data.draw(st.integers(*span)) for span in ((1, 3), (2, 3), (5, 9), (5, 9))]
     views = np.random.default_rng(shape).integers(0, peak + 1, (*shape, channels))
-    field = LightField(views.astype("u1" if peak == 255 else "u2"), peak, form=Form(icc=PROFILE))
+    field = LightField(views.astype("u1" if peak == 255 else "u2"), peak, form=Storage(icc=PROFILE))
     with tempfile.TemporaryDirectory() as folder:
         write(field, Path(folder, name_of(to, format)), to=to, format=format)
         back = read(Path(folder, name_of(to, format)))
@@ -67,7 +67,7 @@ def test_every_form_upscales_to_the_same_pixels(lfsr, tmp_path):
 def test_other_programs_read_our_mosaics(tmp_path, layout, monkeypatch):
     monkeypatch.setattr(mosaic, "_STRIP_BYTES", 5000)
     views = scene((3, 4)).astype("u2") * 201
-    write(LightField(views, form=Form(icc=PROFILE)), tmp_path / "a.png", to=layout.__name__)
+    write(LightField(views, form=Storage(icc=PROFILE)), tmp_path / "a.png", to=layout.__name__)
     np.testing.assert_array_equal(cv2.imread(tmp_path / "a.png", -1)[..., ::-1], layout(views))
     with Image.open(tmp_path / "a.png") as image:
         assert image.info["icc_profile"] == PROFILE

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.utils.flop_counter import FlopCounterMode
 
-from lfsr_cli import load_model, resize
+from lfsr_cli import load_model
+from lfsr_cli.imaging import resize
 from lfsr_cli.models import lite
 from lfsr_cli.models.store import build
 

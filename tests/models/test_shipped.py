@@ -3,8 +3,9 @@ import pytest
 from safetensors.numpy import load_file
 from support import drawn
 
-from lfsr_cli import LightField, degrade, upscale
+from lfsr_cli import LightField, upscale
 from lfsr_cli.evaluation.metrics import psnr
+from lfsr_cli.imaging import degrade
 from lfsr_cli.models import catalog
 
 

@@ -1,9 +1,10 @@
 import numpy as np
 from support import scene
 
-from lfsr_cli import LightField, resize
+from lfsr_cli import LightField
+from lfsr_cli.geometry.orientation import find_orientation
+from lfsr_cli.imaging import resize
 from lfsr_cli.lightfield import quantize
-from lfsr_cli.orientation import find_orientation
 from lfsr_cli.training.recipe import Recipe
 from lfsr_cli.training.samples import PEAK, Sampler
 

@@ -6,8 +6,8 @@ with the same sign on both. The networks are trained on that, and lose most of t
 
 import numpy as np
 
-from . import parallax
-from .errors import LfsrError
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.geometry import parallax
 
 ORIENTATIONS = ("standard", "mirrored", "swapped", "swapped-mirrored")
 UNKNOWN = "unknown"

@@ -10,26 +10,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
-from .errors import InputError, OutputError
-from .io import record, writer
-from .io.destination import Destination, Identity, identities
-from .io.reader import read_scene, source_files
-from .io.scenes import find_scenes
-from .io.selection import Selection
-from .io.target import Plan, Target
-from .lightfield import LightField
+from lfsr_cli.errors import InputError, OutputError
+from lfsr_cli.io import record, writer
+from lfsr_cli.io.destination import Destination, Identity, identities
+from lfsr_cli.io.reader import ReadOptions, source_files
+from lfsr_cli.io.scenes import find_scenes
+from lfsr_cli.io.target import OutputPlan, WriteOptions
+from lfsr_cli.lightfield import LightField
 
 Advance = Callable[[float], None]
-
-
-@dataclass(frozen=True)
-class Reading:
-    layout: str | None = None
-    grid: tuple[int, int] | None = None
-    selection: Selection = Selection()  # noqa: RUF009 (it is frozen)
-
-    def read(self, path: Path) -> LightField:
-        return read_scene(path, self.layout, self.grid, self.selection)
 
 
 class Operation(Protocol):
@@ -45,7 +34,7 @@ class Operation(Protocol):
     def scale(self) -> int:
         """How much `apply` enlarges."""
 
-    def scratch(self, field: LightField, plan: Plan) -> int:
+    def scratch(self, field: LightField, plan: OutputPlan) -> int:
         """Bytes of disk that `apply` will use. Raises if the memory cannot hold the result."""
 
     def apply(self, field: LightField, scratch: Path | None, advance: Advance) -> LightField:
@@ -58,7 +47,9 @@ class Job:
     output: Path
 
 
-def jobs_in(inputs: Iterable[Path], out_dir: Path, target: Target, layout: str | None) -> list[Job]:
+def jobs_in(
+    inputs: Iterable[Path], out_dir: Path, target: WriteOptions, layout: str | None
+) -> list[Job]:
     """A job for each scene. One named directly goes to DIR/name; a folder's tree is kept."""
     jobs = {}
     for given in inputs:
@@ -99,8 +90,8 @@ def protect(sources: Iterable[Path]) -> frozenset[Identity]:
 @dataclass(frozen=True)
 class Batch:
     operation: Operation
-    reading: Reading
-    target: Target
+    reading: ReadOptions
+    target: WriteOptions
     overwrite: bool
     skip_existing: bool
     protected: frozenset[Identity]

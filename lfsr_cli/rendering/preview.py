@@ -10,12 +10,13 @@ import imageio.v3 as iio
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from . import parallax, resize
-from .atomic import replacing
-from .color import luma_to_grey
-from .errors import InputError
-from .lightfield import LightField, central, quantize
-from .orientation import find_orientation, to_standard
+from lfsr_cli.errors import InputError
+from lfsr_cli.geometry import parallax
+from lfsr_cli.geometry.orientation import find_orientation, to_standard
+from lfsr_cli.imaging import resize
+from lfsr_cli.imaging.color import luma_to_grey
+from lfsr_cli.lightfield import LightField, central, quantize
+from lfsr_cli.system.atomic import replacing
 
 _SIDE = 640
 """The longest side of a view as shown. Larger views are reduced, and small ones magnified."""

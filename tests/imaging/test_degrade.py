@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 from support import drawn
 
-from lfsr_cli import LfsrError, LightField, resize
-from lfsr_cli.color import BLACK, luma_to_grey
-from lfsr_cli.degrade import Degradation, parse
+from lfsr_cli import LfsrError, LightField
+from lfsr_cli.imaging import resize
+from lfsr_cli.imaging.color import BLACK, luma_to_grey
+from lfsr_cli.imaging.degrade import Degradation, parse
 
 TRUTH = LightField(drawn()).luma()
 CLEAN = resize.shrink(TRUTH, 4)

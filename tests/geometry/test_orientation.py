@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import scene
 
-from lfsr_cli.orientation import find_orientation, to_standard
+from lfsr_cli.geometry.orientation import find_orientation, to_standard
 
 
 @given(

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from . import machine, resize, spill
-from .batch import Advance
-from .errors import OutputError
-from .evaluation.protocol import crop_truth
-from .inference import pipeline, tiling
-from .inference.engine import Engine
-from .io.target import Plan
-from .lightfield import LightField, quantize
-from .models import catalog
-from .orientation import find_orientation, to_standard
+from lfsr_cli.batch.jobs import Advance
+from lfsr_cli.errors import OutputError
+from lfsr_cli.evaluation.protocol import crop_truth
+from lfsr_cli.geometry.orientation import find_orientation, to_standard
+from lfsr_cli.imaging import resize
+from lfsr_cli.inference import pipeline, tiling
+from lfsr_cli.inference.enlarger import Enlarger
+from lfsr_cli.io.target import OutputPlan
+from lfsr_cli.lightfield import LightField, quantize
+from lfsr_cli.models import catalog
+from lfsr_cli.system import machine, scratch
 
 _LARGEST_IN_MEMORY = 10**9
 """A larger result goes through a file. A mosaic or an array, which gains less, from twice this."""
@@ -24,7 +25,7 @@ _WHOLE_IMAGE_COPIES = {"tiff": 2, "bmp": 3, "jpg": 3, "webp": 6}
 """These encoders hold the whole image, this many times over."""
 
 
-def _check_encoder_memory(plan: Plan) -> None:
+def _check_encoder_memory(plan: OutputPlan) -> None:
     views = plan.shape[0] * plan.shape[1]
     share = min(machine.threads() / views, 1) if plan.form.layout == "views" else 1
     needed = plan.size * share * _WHOLE_IMAGE_COPIES.get(plan.form.format, 0)
@@ -52,11 +53,11 @@ class Convert:
         moved = views.strides != field.views.strides
         return replace(field, views=views, form=replace(field.form, names=None)) if moved else field
 
-    def scratch(self, field: LightField, plan: Plan) -> int:
+    def scratch(self, field: LightField, plan: OutputPlan) -> int:
         _check_encoder_memory(plan)
         return 0
 
-    def apply(self, field: LightField, scratch: Path | None, advance: Advance) -> LightField:
+    def apply(self, field: LightField, scratch_file: Path | None, advance: Advance) -> LightField:
         return field
 
 
@@ -94,12 +95,12 @@ class Upscale:
     settings: pipeline.Settings
 
     @cached_property
-    def engine(self) -> Engine:
-        return pipeline.open_engine(self.model, self.given_scale, self.device)
+    def enlarger(self) -> Enlarger:
+        return pipeline.open_enlarger(self.model, self.given_scale, self.device)
 
     @property
     def scale(self) -> int:
-        return self.engine.scale
+        return self.enlarger.scale
 
     def describe(self) -> dict[str, Any]:
         return {"command": "upscale", "scale": self.scale, **self._model, **asdict(self.settings)}
@@ -112,16 +113,16 @@ class Upscale:
         return {"model": weights.architecture, "weights_file_sha256": weights.digest()}
 
     def select(self, field: LightField) -> LightField:
-        tiling.check_grid(self.engine, field.grid)
+        tiling.check_grid(self.enlarger, field.grid)
         return field
 
-    def scratch(self, field: LightField, plan: Plan) -> int:
+    def scratch(self, field: LightField, plan: OutputPlan) -> int:
         _check_encoder_memory(plan)
         size = field.views.nbytes * self.scale**2
         largest = _LARGEST_IN_MEMORY * (1 if plan.form.layout == "views" else 2)
         return size if size > min(largest, machine.free_memory() // 3) else 0
 
-    def apply(self, field: LightField, scratch: Path | None, advance: Advance) -> LightField:
+    def apply(self, field: LightField, scratch_file: Path | None, advance: Advance) -> LightField:
         shape = pipeline.enlarged_shape(field, self.scale)
-        out = spill.allocate(scratch, shape, field.views.dtype) if scratch else None
-        return pipeline.enlarge(field, self.engine, self.settings, out, advance)
+        out = scratch.allocate(scratch_file, shape, field.views.dtype) if scratch_file else None
+        return pipeline.enlarge(field, self.enlarger, self.settings, out, advance)

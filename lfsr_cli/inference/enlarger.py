@@ -1,11 +1,12 @@
-"""What the tiler needs of whatever enlarges luma. The plain engine here is bicubic."""
+"""What the tiler needs of whatever enlarges luma. The plain enlarger here is bicubic."""
 
 import numpy as np
 
-from .. import machine, resize
+from lfsr_cli.imaging import resize
+from lfsr_cli.system import machine
 
 
-class Engine:
+class Enlarger:
     name = "bicubic"
     grid: int | None = None
     margin = resize.REACH

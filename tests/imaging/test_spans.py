@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lfsr_cli.spans import padded_spans, sliding_spans
+from lfsr_cli.imaging.spans import padded_spans, sliding_spans
 
 
 @given(st.integers(1, 300), st.integers(1, 100), st.sampled_from([1, 8]))

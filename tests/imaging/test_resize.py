@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from lfsr_cli import resize
+from lfsr_cli.imaging import resize
 
 
 @pytest.mark.parametrize("scale", [2, 4])

@@ -1,6 +1,6 @@
 import numpy as np
 
-from lfsr_cli.render import Layer, random_scene, render
+from lfsr_cli.imaging.synthetic import Layer, random_scene, render
 
 
 def test_a_plane_moves_by_its_disparity_in_the_standard_orientation():

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from . import resize
-from .color import BLACK, grey_to_luma, luma_to_grey
-from .errors import LfsrError
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.imaging import resize
+from lfsr_cli.imaging.color import BLACK, grey_to_luma, luma_to_grey
 
 KERNELS = ("bicubic", "box", "bilinear", "aliased")
 

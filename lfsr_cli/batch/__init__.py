@@ -1,0 +1,1 @@
+"""Turning many inputs into many results."""

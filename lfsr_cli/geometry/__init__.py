@@ -1,0 +1,1 @@
+"""What the pixels say about the cameras: orientation and parallax."""

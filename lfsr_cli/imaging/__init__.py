@@ -1,0 +1,1 @@
+"""Operations on plain arrays of pixels: colour, resizing, degradations and synthetic scenes."""

@@ -1,0 +1,1 @@
+"""Pictures and animations made from a light field."""

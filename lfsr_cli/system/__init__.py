@@ -1,0 +1,1 @@
+"""The machine: cores, memory, atomic files and scratch space."""
