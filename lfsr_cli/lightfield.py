@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
+from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
 from lfsr_cli.imaging.color import RGB_TO_YCBCR, grey_to_luma
 
@@ -13,9 +14,9 @@ from lfsr_cli.imaging.color import RGB_TO_YCBCR, grey_to_luma
 class Storage:
     """How a light field was stored, so that it can be written back the same way."""
 
-    layout: str = "views"
-    """`views`, `lenslet`, `tiled` or `array`."""
+    layout: Layout = Layout.VIEWS
     format: str = "png"
+    """A name in the table of `io.formats`."""
     names: np.ndarray | None = None
     """The views' file names, [rows, columns], if it was a folder."""
     icc: bytes | None = None
@@ -38,7 +39,7 @@ class LightField:
     """The value of white. Left out, it follows the type; 10-bit data is uint16 with 1023."""
     is_luma: bool = False
     """Whether the one channel is studio-range luma already, rather than grey."""
-    form: Storage = field(default_factory=Storage)
+    storage: Storage = field(default_factory=Storage)
 
     def __post_init__(self) -> None:
         if self.views.ndim == 4:
@@ -96,8 +97,10 @@ class LightField:
 
     def select(self, rows: slice, columns: slice) -> "LightField":
         """Some of the views, under their names."""
-        names = None if self.form.names is None else self.form.names[rows, columns]
-        return replace(self, views=self.views[rows, columns], form=replace(self.form, names=names))
+        storage = self.storage
+        if storage.names is not None:
+            storage = replace(storage, names=storage.names[rows, columns])
+        return replace(self, views=self.views[rows, columns], storage=storage)
 
     def crop(self, ys: slice, xs: slice) -> "LightField":
         """The same region of every view."""
@@ -106,10 +109,8 @@ class LightField:
 
 def central(grid: tuple[int, ...], count: int) -> tuple[slice, slice]:
     """The central `count` rows and columns of a grid, or all that it has."""
-    rows, columns = (
-        slice(max(n - count, 0) // 2, max(n - count, 0) // 2 + count) for n in grid[:2]
-    )
-    return rows, columns
+    top, left = (max(length - count, 0) // 2 for length in grid[:2])
+    return slice(top, top + count), slice(left, left + count)
 
 
 def quantize(values: np.ndarray, peak: int) -> np.ndarray:

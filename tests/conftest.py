@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support import save_views, scene
 
-from lfsr_cli.cli.main import run
+from lfsr_cli.cli import main
 from lfsr_cli.system import machine
 
 settings.register_profile(
@@ -48,8 +48,9 @@ def lfsr(capfd, tmp_path, monkeypatch):
 
     def call(*arguments):
         capfd.readouterr()
-        status = run([str(argument) for argument in arguments])
-        return Outcome(status, *capfd.readouterr())
+        with pytest.raises(SystemExit) as ending:
+            main.lfsr([str(argument) for argument in arguments], prog_name="lfsr")
+        return Outcome(ending.value.code, *capfd.readouterr())
 
     yield call
     machine.limit_threads(None)

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from lfsr_cli.errors import InputError, OutputError
-from lfsr_cli.io import record, writer
-from lfsr_cli.io.destination import Destination, Identity, identities
+from lfsr_cli.io import writer
+from lfsr_cli.io.output import record
+from lfsr_cli.io.output.guard import Identity, OutputGuard, identities
+from lfsr_cli.io.output.options import OutputPlan, WriteOptions
 from lfsr_cli.io.reader import ReadOptions, source_files
 from lfsr_cli.io.scenes import find_scenes
-from lfsr_cli.io.target import OutputPlan, WriteOptions
 from lfsr_cli.lightfield import LightField
 
 Advance = Callable[[float], None]
@@ -98,19 +99,19 @@ class Batch:
 
     def run(self, job: Job, advance: Advance) -> bool:
         """Make one result. False if it was there already."""
-        destination = Destination(job.output, self.overwrite, self.protected)
+        guard = OutputGuard(job.output, self.overwrite, self.protected)
         describe = cache(partial(self._describe, job))  # It reads the whole source.
-        if self.skip_existing and destination.taken and self._is_done(job, describe):
+        if self.skip_existing and guard.taken and self._is_done(job, describe):
             return False
-        destination.check()
+        guard.check()
         field = self.operation.select(self.reading.read(job.source))
         plan = self.target.plan(field, job.output, self.operation.scale)
         scratch = self.operation.scratch(field, plan)
         made_by = describe()
-        with writer.preparing(destination, plan, scratch) as workspace:
+        with writer.preparing(guard, plan, scratch) as workspace:
             spill_file = workspace / "scratch" if scratch else None
             field = self.operation.apply(field, spill_file, lambda share: advance(0.85 * share))
-            writer.store(field, plan, destination, workspace, made_by, lambda s: advance(0.15 * s))
+            writer.store(field, plan, guard, workspace, made_by, lambda s: advance(0.15 * s))
         return True
 
     def _describe(self, job: Job) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from lfsr_cli.geometry.orientation import find_orientation, to_standard
 from lfsr_cli.imaging import resize
 from lfsr_cli.inference import pipeline, tiling
 from lfsr_cli.inference.enlarger import Enlarger
-from lfsr_cli.io.target import OutputPlan
+from lfsr_cli.io.output.options import OutputPlan
 from lfsr_cli.lightfield import LightField, quantize
 from lfsr_cli.models import catalog
 from lfsr_cli.system import machine, scratch
@@ -27,11 +27,11 @@ _WHOLE_IMAGE_COPIES = {"tiff": 2, "bmp": 3, "jpg": 3, "webp": 6}
 
 def _check_encoder_memory(plan: OutputPlan) -> None:
     views = plan.shape[0] * plan.shape[1]
-    share = min(machine.threads() / views, 1) if plan.form.layout == "views" else 1
-    needed = plan.size * share * _WHOLE_IMAGE_COPIES.get(plan.form.format, 0)
+    share = min(machine.threads() / views, 1) if plan.storage.layout == "views" else 1
+    needed = plan.size * share * _WHOLE_IMAGE_COPIES.get(plan.storage.format, 0)
     if needed > (free := machine.free_memory()):
         raise OutputError(
-            f"writing this {plan.form.format.upper()} takes {machine.describe_bytes(needed)} of "
+            f"writing this {plan.storage.format.upper()} takes {machine.describe_bytes(needed)} of "
             f"memory and {machine.describe_bytes(free)} is free; use --format png"
         )
 
@@ -51,7 +51,11 @@ class Convert:
         views = to_standard(field.views, self.orientation or find_orientation(field.views))
         # The old names would tell the old places.
         moved = views.strides != field.views.strides
-        return replace(field, views=views, form=replace(field.form, names=None)) if moved else field
+        return (
+            replace(field, views=views, storage=replace(field.storage, names=None))
+            if moved
+            else field
+        )
 
     def scratch(self, field: LightField, plan: OutputPlan) -> int:
         _check_encoder_memory(plan)
@@ -82,9 +86,9 @@ class Downscale(Convert):
         ).reshape(shape)
         # The protocol never rounds, so whole numbers become 16-bit where the format allows.
         views = small if field.is_float else quantize(small / field.peak, 65535)
-        deep = field.form.format if field.form.format not in ("bmp", "webp") else "png"
-        form = replace(truth.form, format=deep, ppm_peak=None)
-        return LightField(views, is_luma=field.is_luma, form=form)
+        deep = field.storage.format if field.storage.format not in ("bmp", "webp") else "png"
+        form = replace(truth.storage, format=deep, ppm_peak=None)
+        return LightField(views, is_luma=field.is_luma, storage=form)
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,9 @@ class Upscale:
     given_scale: int | None
     device: str
     settings: pipeline.Settings
+
+    def __post_init__(self) -> None:
+        self.describe()  # A wrong model or device fails once, not once for each input.
 
     @cached_property
     def enlarger(self) -> Enlarger:
@@ -119,7 +126,7 @@ class Upscale:
     def scratch(self, field: LightField, plan: OutputPlan) -> int:
         _check_encoder_memory(plan)
         size = field.views.nbytes * self.scale**2
-        largest = _LARGEST_IN_MEMORY * (1 if plan.form.layout == "views" else 2)
+        largest = _LARGEST_IN_MEMORY * (1 if plan.storage.layout == "views" else 2)
         return size if size > min(largest, machine.free_memory() // 3) else 0
 
     def apply(self, field: LightField, scratch_file: Path | None, advance: Advance) -> LightField:

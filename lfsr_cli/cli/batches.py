@@ -1,4 +1,4 @@
-"""The options, pipes and reporting that the light-field-writing commands share."""
+"""The inputs, outputs, pipes and reporting that the light-field-writing commands share."""
 
 import codecs
 import os
@@ -6,22 +6,40 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from lfsr_cli.choices import Layout
 from lfsr_cli.cli import options, terminal
 from lfsr_cli.errors import InputError
 
 if TYPE_CHECKING:
     from lfsr_cli.batch.jobs import Batch, Job, Operation
+    from lfsr_cli.io.output.options import WriteOptions
     from lfsr_cli.io.reader import ReadOptions
-    from lfsr_cli.io.target import WriteOptions
 
 PIPE = Path("-")
 
-batch_options = options.together(
+
+@dataclass(frozen=True)
+class BatchOptions:
+    """What to read, where its results go, and how they are announced."""
+
+    inputs: list[Path]
+    output: Path | None
+    """The result of the one input. Either this is set, or `out_dir` is."""
+    out_dir: Path | None
+    overwrite: bool
+    skip_existing: bool
+    as_json: bool
+    null: bool
+
+
+@options.group(
+    "batch_options",
     click.argument("inputs", metavar="INPUT...", nargs=-1, type=options.PATH),
     click.option("-o", "--output", type=options.PATH, help="The result of one input; - is stdout."),
     click.option(
@@ -34,57 +52,61 @@ batch_options = options.together(
     options.overwrite,
     click.option("--skip-existing", is_flag=True, help="Skip results that are complete and match."),
     options.as_json,
-    options.reading,
-    click.option(
-        "--to",
-        type=click.Choice(["views", "lenslet", "tiled", "mat", "h5", "npy"]),
-        help="The form to write.  [default: by the output's suffix, or as it came]",
-    ),
-    click.option(
-        "--format", metavar="png|tiff|jpg|bmp|ppm|webp", help="The image format to write."
-    ),
-    click.option(
-        "--bits", type=click.Choice([8, 16]), help="The depth to write.  [default: as it came]"
-    ),
-    click.option("--no-alpha", is_flag=True, help="Leave out the alpha channel."),
-    click.option(
-        "--naming",
-        type=click.Choice(["source", "grid", "ntire"]),
-        default="source",
-        help="Name views as they came, view_RR_CC, or View_R_C.bmp in 8 bits.  [default: source]",
-    ),
 )
+def _inputs_and_outputs(
+    inputs: tuple[Path, ...],
+    output: Path | None,
+    out_dir: Path | None,
+    files_from: BinaryIO | None,
+    null: bool,
+    overwrite: bool,
+    skip_existing: bool,
+    as_json: bool,
+) -> BatchOptions:
+    if not inputs and not files_from:
+        raise click.UsageError("give an INPUT, or --files-from")
+    paths = [*inputs, *_listed(files_from, null)]
+    if PIPE in paths and (len(paths) > 1 or out_dir):
+        raise click.UsageError("- takes no other input and no --out-dir")
+    if paths == [PIPE]:
+        output = output or PIPE
+    if bool(output) == bool(out_dir):
+        raise click.UsageError("give either -o PATH or --out-dir DIR")
+    if output and len(paths) != 1:
+        raise click.UsageError("-o takes one input; give --out-dir for more")
+    if output == PIPE and (as_json or sys.stdout.isatty()):
+        raise click.UsageError("an image on stdout needs a pipe or a file, and no --json")
+    return BatchOptions(paths, output, out_dir, overwrite, skip_existing, as_json, null)
 
 
-def reading_from(given: dict[str, Any], glance: bool = False) -> "ReadOptions":
-    from lfsr_cli.io.reader import ReadOptions
-    from lfsr_cli.io.selection import Selection
-
-    return ReadOptions(
-        given["layout"], given["grid"], Selection(given["views"], given["crop"], glance)
-    )
+batch_command = options.together(_inputs_and_outputs, options.reading(), options.writing)
+"""Gives a command its `batch_options`, `read_options` and `write_options`."""
 
 
-def run_batch(make_operation: Callable[[], "Operation"], given: dict[str, Any]) -> None:
+def run_batch(
+    make_operation: Callable[[], "Operation"],
+    batch_options: BatchOptions,
+    read_options: "ReadOptions",
+    write_options: "WriteOptions",
+) -> None:
+    """Run every job, and exit with 1 if any failed.
+
+    The operation is made only once the jobs are known to be sound, since it may load a network.
+    """
     from lfsr_cli.batch.jobs import Batch, protect
-    from lfsr_cli.io.target import WriteOptions
 
-    inputs = [*given["inputs"], *_listed(given["files_from"], given["null"])]
-    _check_usage(inputs, given)
-    target = WriteOptions(
-        given["to"], given["format"], given["bits"], not given["no_alpha"], given["naming"]
-    )
-    with tempfile.TemporaryDirectory(prefix="lfsr-") as pipes:
-        jobs = _jobs(inputs, given, target, Path(pipes))
+    with tempfile.TemporaryDirectory(prefix="lfsr-") as folder:
+        pipes = Path(folder)  # Holds stdin and stdout as files.
+        jobs = _jobs(batch_options, read_options.layout, write_options, pipes)
         batch = Batch(
             make_operation(),
-            reading_from(given),
-            target,
-            given["overwrite"],
-            given["skip_existing"],
+            read_options,
+            write_options,
+            batch_options.overwrite,
+            batch_options.skip_existing,
             protect(job.source for job in jobs),
         )
-        succeeded = [_run(batch, job, given, Path(pipes)) for job in jobs]
+        succeeded = [_run(batch, job, batch_options, pipes) for job in jobs]
     if not all(succeeded):
         raise click.exceptions.Exit(1)
 
@@ -106,50 +128,44 @@ def _line_to_path(line: str) -> Path:
     return Path(line if os.path.lexists(line) else line.strip().strip('"'))
 
 
-def _check_usage(inputs: list[Path], given: dict[str, Any]) -> None:
-    if not inputs and not given["files_from"]:
-        raise click.UsageError("give an INPUT, or --files-from")
-    if PIPE in inputs and (len(inputs) > 1 or given["out_dir"]):
-        raise click.UsageError("- takes no other input and no --out-dir")
-    if inputs == [PIPE]:
-        given["output"] = given["output"] or PIPE
-    if bool(given["output"]) == bool(given["out_dir"]):
-        raise click.UsageError("give either -o PATH or --out-dir DIR")
-    if given["output"] and len(inputs) != 1:
-        raise click.UsageError("-o takes one input; give --out-dir for more")
-    if given["output"] == PIPE and (given["as_json"] or sys.stdout.isatty()):
-        raise click.UsageError("an image on stdout needs a pipe or a file, and no --json")
-
-
 def _jobs(
-    inputs: list[Path], given: dict[str, Any], target: "WriteOptions", pipes: Path
+    batch_options: BatchOptions, layout: Layout | None, write_options: "WriteOptions", pipes: Path
 ) -> list["Job"]:
     from lfsr_cli.batch.jobs import Job, jobs_in
-    from lfsr_cli.io.scenes import find_scenes
 
-    if given["out_dir"]:
-        return jobs_in(inputs, given["out_dir"], target, given["layout"])
-    if inputs == [PIPE]:
-        source = pipes / "stdin"
-        with source.open("wb") as file:
-            shutil.copyfileobj(sys.stdin.buffer, file)
-    else:
-        source, *others = find_scenes(inputs[0], given["layout"], skip=given["output"])
-        if others:
-            raise InputError(
-                f"{inputs[0]}: holds {len(others) + 1} inputs; give --out-dir, not -o, "
-                "or --layout views if they are one light field's views"
-            )
-    if given["output"] != PIPE:
-        return [Job(source, given["output"])]
-    if target.to == "views":
+    if batch_options.out_dir:
+        return jobs_in(batch_options.inputs, batch_options.out_dir, write_options, layout)
+    output = batch_options.output
+    assert output is not None
+    source = _only_source(batch_options.inputs[0], layout, output, pipes)
+    if output != PIPE:
+        return [Job(source, output)]
+    if write_options.to == "views":
         raise click.UsageError("stdout takes one image; give --to lenslet or --to tiled")
-    suffix = target.to if target.to in ("mat", "h5", "npy") else target.format or "png"
+    to = write_options.to
+    suffix = to if to in ("mat", "h5", "npy") else write_options.format or "png"
     return [Job(source, pipes / f"stdout.{suffix}")]
 
 
-def _run(batch: "Batch", job: "Job", given: dict[str, Any], pipes: Path) -> bool:
-    """Run one job and report it."""
+def _only_source(path: Path, layout: Layout | None, output: Path, pipes: Path) -> Path:
+    """The one scene at `path`, or a file in `pipes` that holds stdin."""
+    from lfsr_cli.io.scenes import find_scenes
+
+    if path == PIPE:
+        with (pipes / "stdin").open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        return pipes / "stdin"
+    scenes = find_scenes(path, layout, skip=output)
+    if len(scenes) > 1:
+        raise InputError(
+            f"{path}: holds {len(scenes)} inputs; give --out-dir, not -o, "
+            "or --layout views if they are one light field's views"
+        )
+    return scenes[0]
+
+
+def _run(batch: "Batch", job: "Job", batch_options: BatchOptions, pipes: Path) -> bool:
+    """Run one job and report it. False if it failed."""
     source, output = (PIPE if path.parent == pipes else path for path in (job.source, job.output))
     status, problem = "failed", None
     try:
@@ -158,7 +174,7 @@ def _run(batch: "Batch", job: "Job", given: dict[str, Any], pipes: Path) -> bool
     except terminal.FAILURES as error:
         problem = terminal.explain(error, job.source, job.output).replace(f"{pipes}{os.sep}", "")
         terminal.note(problem)
-    if given["as_json"]:
+    if batch_options.as_json:
         terminal.emit_json(
             {"input": str(source), "output": str(output), "status": status, "error": problem}
         )
@@ -167,5 +183,5 @@ def _run(batch: "Batch", job: "Job", given: dict[str, Any], pipes: Path) -> bool
             shutil.copyfileobj(file, sys.stdout.buffer)
         sys.stdout.flush()
     elif not problem:
-        terminal.emit_path(output, b"\0" if given["null"] else b"\n")
+        terminal.emit_path(output, b"\0" if batch_options.null else b"\n")
     return not problem

@@ -1,20 +1,47 @@
 """`lfsr eval`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from lfsr_cli.cli import options, terminal
-from lfsr_cli.cli.batches import reading_from
-from lfsr_cli.system.atomic import replacing
+from lfsr_cli.cli.process import tune_for
 
 if TYPE_CHECKING:
+    from lfsr_cli.evaluation.evaluator import Evaluator, Truth
+    from lfsr_cli.evaluation.scoreboard import Scoreboard
     from lfsr_cli.evaluation.scoring import Score
+    from lfsr_cli.inference.pipeline import Settings
+    from lfsr_cli.io.reader import ReadOptions
 
 BELOW_THRESHOLD = 3
+
+
+@dataclass(frozen=True)
+class Reporting:
+    """What is done with the scores."""
+
+    min_psnr: float | None
+    as_json: bool
+    csv: Path | None
+    report: Path | None
+    overwrite: bool
+
+
+_reporting = options.group(
+    "reporting",
+    click.option(
+        "--min-psnr", type=float, metavar="DB", help="Exit with 3 if a model's mean PSNR is lower."
+    ),
+    options.as_json,
+    click.option("--csv", type=options.PATH, metavar="FILE", help="Write the scores as CSV too."),
+    click.option(
+        "--report", type=options.PATH, metavar="FILE.html", help="Write a page with pictures."
+    ),
+    options.overwrite,
+)(Reporting)
 
 
 @click.command("eval")
@@ -32,9 +59,6 @@ BELOW_THRESHOLD = 3
     "--result", type=options.PATH, help="Score these finished views, or a folder of scenes."
 )
 @click.option(
-    "--views", type=options.POSITIVE, metavar="N", help="Score the central NxN.  [default: 5]"
-)
-@click.option(
     "--as-published", is_flag=True, help="Keep the stored orientation and tile as BasicLFSR does."
 )
 @click.option(
@@ -43,96 +67,79 @@ BELOW_THRESHOLD = 3
     help="Make the input another way. Join with commas: box, bilinear, aliased, 8bit, blur[=0.7], "
     "noise[=8], jpeg[=75], dark[=0.2], flat[=0.2], uneven[=0.3].",
 )
-@click.option(
-    "--min-psnr", type=float, metavar="DB", help="Exit with 3 if a model's mean PSNR is lower."
-)
-@options.as_json
-@click.option("--csv", type=options.PATH, metavar="FILE", help="Write the scores as CSV too.")
-@click.option(
-    "--report", type=options.PATH, metavar="FILE.html", help="Write a page with pictures."
-)
-@options.overwrite
-@options.form
-@options.crop
-@options.running
-def evaluate(**given: Any) -> None:
+@_reporting
+@options.reading(views_help="Score the central NxN.  [default: 5]")
+@options.device
+@options.enlarging
+def evaluate(
+    truth: tuple[Path, ...],
+    scale: int | None,
+    models: tuple[str, ...],
+    result: Path | None,
+    as_published: bool,
+    degrade: str | None,
+    reporting: Reporting,
+    read_options: "ReadOptions",
+    device: str,
+    settings: "Settings",
+) -> None:
     """Score models against ground truth, by the published protocol."""
     from lfsr_cli.batch.jobs import protect
-    from lfsr_cli.cli.process import tune_for
     from lfsr_cli.evaluation import table
     from lfsr_cli.evaluation.evaluator import RESULT, Evaluator, find_truths, with_results
-    from lfsr_cli.evaluation.report import Report
-    from lfsr_cli.imaging import degrade
-    from lfsr_cli.inference.pipeline import Settings
-    from lfsr_cli.io.destination import Destination
-    from lfsr_cli.models.catalog import BICUBIC, DEFAULT_MODEL
+    from lfsr_cli.evaluation.scoreboard import Scoreboard
+    from lfsr_cli.imaging.degrade import Degradation, parse
+    from lfsr_cli.io.output.guard import OutputGuard
+    from lfsr_cli.models.catalog import DEFAULT_MODEL
 
-    if given["as_published"] and (given["tile"] or given["orientation"] or given["ensemble"]):
+    if as_published and (settings.tile or settings.orientation or settings.ensemble):
         raise click.UsageError("--as-published takes no --tile, --orientation or --ensemble")
-    models = given["models"] or (() if given["result"] else (DEFAULT_MODEL,))
-    asked = [*models, *([RESULT] if given["result"] else [])]
-    degradation = degrade.parse(given["degrade"]) if given["degrade"] else degrade.Degradation()
-    truths = find_truths(given["truth"], given["layout"])
-    if given["result"]:
-        truths = with_results(truths, given["result"])
-    if outputs := [path for path in (given["csv"], given["report"]) if path]:
-        inputs = protect(truth.path for truth in truths)
+    if not models and not result:
+        models = (DEFAULT_MODEL,)
+    degradation = parse(degrade) if degrade else Degradation()
+    truths = find_truths(truth, read_options.layout)
+    if result:
+        truths = with_results(truths, result)
+    if outputs := [path for path in (reporting.csv, reporting.report) if path]:
+        inputs = protect(each.path for each in truths)
         for path in outputs:
-            Destination(path, given["overwrite"], inputs).check_file()
-    settings = Settings(given["tile"], given["orientation"], given["ensemble"])
-    evaluator = Evaluator(
-        models,
-        given["scale"],
-        given["device"],
-        reading_from(given),
-        settings,
-        degradation,
-        given["as_published"],
-    )
+            OutputGuard(path, reporting.overwrite, inputs).check_file()
+    evaluator = Evaluator(models, scale, device, read_options, settings, degradation, as_published)
     tune_for(models)
 
-    scores: list[Score] = []
-    report, failed = Report(), False
+    board = Scoreboard([*models, RESULT] if result else models, reporting.csv, reporting.report)
+    all_scored = _score_all(evaluator, truths, board, reporting.as_json)
+    if board.scores:
+        if not reporting.as_json:
+            terminal.print_table(table.COLUMNS, table.rows(board.scores), table.TEXT_COLUMNS)
+        board.write_files()
+    if not all_scored:
+        raise click.exceptions.Exit(1)
+    if reporting.min_psnr is not None and (below := board.first_below(reporting.min_psnr)):
+        model, mean = below
+        terminal.note(f"{model}: the mean PSNR, {mean:.3f} dB, is below {reporting.min_psnr:g}")
+        raise click.exceptions.Exit(BELOW_THRESHOLD)
+
+
+def _score_all(
+    evaluator: "Evaluator", truths: list["Truth"], board: "Scoreboard", as_json: bool
+) -> bool:
+    """Put every scene on the board, showing progress. False if any could not be scored."""
+
+    def announce(score: "Score") -> None:
+        if as_json:
+            terminal.emit_json(asdict(score))
+
+    all_scored = True
     with terminal.progress("scoring") as advance:
         for truth in truths:
             advance(0, terminal.printable(truth.scene))
-            done = len(scores)
             try:
-                for score, result, true in evaluator.score(truth):
-                    scores.append(score)
-                    if given["report"]:
-                        report.add(score, result, true)
-                    if given["as_json"] and score.model in asked:
-                        terminal.emit_json(asdict(score))
+                board.add_scene(evaluator.score(truth), announce)
             except BrokenPipeError:
                 raise
             except terminal.FAILURES as error:
                 terminal.note(terminal.explain(error, truth.path, truth.result))
-                # Half a scene would leave the models' means over different scenes.
-                del scores[done:]
-                failed = True
+                all_scored = False
             advance(1 / len(truths))
-
-    if scores and not given["as_json"]:
-        terminal.print_table(table.COLUMNS, table.rows(scores), table.TEXT_COLUMNS)
-    if scores and given["csv"]:
-        _write(given["csv"], table.as_csv([score for score in scores if score.model in asked]))
-    if scores and given["report"]:
-        _write(given["report"], report.page(scores))
-    if failed:
-        raise click.exceptions.Exit(1)
-    if given["min_psnr"] is not None:
-        _require(given["min_psnr"], [m for m in asked if m != BICUBIC] or asked, scores)
-
-
-def _write(path: Path, text: str) -> None:
-    with replacing(path) as staged:
-        staged.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
-
-
-def _require(least: float, models: list[str], scores: list["Score"]) -> None:
-    for model in models:
-        mean = fmean(score.psnr for score in scores if score.model == model)
-        if not mean >= least:
-            terminal.note(f"{model}: the mean PSNR, {mean:.3f} dB, is below {least:g}")
-            raise click.exceptions.Exit(BELOW_THRESHOLD)
+    return all_scored

@@ -1,15 +1,25 @@
-"""Options that several commands share."""
+"""Options that several commands share, alone and in groups."""
 
+import functools
+import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from enum import StrEnum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from lfsr_cli.choices import IMAGE_LAYOUTS, KNOWN_ORIENTATIONS, Layout, Naming, Orientation
 from lfsr_cli.system import machine
 
+if TYPE_CHECKING:
+    from lfsr_cli.inference.pipeline import Settings
+    from lfsr_cli.io.output.options import WriteOptions
+    from lfsr_cli.io.reader import ReadOptions
+
 F = TypeVar("F", bound=Callable[..., Any])
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
 POSITIVE = click.IntRange(min=1)
 
@@ -30,7 +40,20 @@ class Numbers(click.ParamType):  # type: ignore[type-arg]
         return tuple(map(int, match.groups()))
 
 
+class Member(click.Choice):  # type: ignore[type-arg]
+    """One of an enum's `members`, given by its value. click itself would ask for its name."""
+
+    def __init__(self, members: Iterable[StrEnum]) -> None:
+        self.members = {member.value: member for member in members}
+        super().__init__(list(self.members))
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> StrEnum:
+        return self.members[super().convert(str(value), param, ctx)]
+
+
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """One decorator that adds several options, each of which stays a parameter of its own."""
+
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -39,14 +62,40 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
+def group(parameter: str, *options: Decorator) -> Callable[[Callable[..., Any]], Decorator]:
+    """Turn a function or a dataclass into a decorator for commands.
+
+    The decorator adds `options` to a command. Their values go to the function, and the command
+    gets what it returns as its one `parameter`.
+    """
+
+    def from_builder(build: Callable[..., Any]) -> Decorator:
+        names = list(inspect.signature(build).parameters)
+
+        def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+            @functools.wraps(command)
+            def with_group(**values: Any) -> Any:
+                members = {name: values.pop(name) for name in names}
+                values[parameter] = build(**members)
+                return command(**values)
+
+            return together(*options)(with_group)
+
+        return decorate
+
+    return from_builder
+
+
 def _cap_threads(ctx: click.Context, param: click.Parameter, count: int | None) -> None:
     machine.limit_threads(count)
 
 
+overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier result.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
 form = together(
     click.option(
         "--layout",
-        type=click.Choice(["views", "lenslet", "tiled"]),
+        type=Member(IMAGE_LAYOUTS),
         help="How the input holds its views, where that is not found.",
     ),
     click.option(
@@ -55,17 +104,9 @@ form = together(
         help="The grid of views, where that is not found.",
     ),
 )
-crop = click.option(
-    "--crop", type=Numbers("X,Y,W,H", ",", 4), help="Keep this region of each view."
-)
-reading = together(
-    form,
-    click.option("--views", type=POSITIVE, metavar="N", help="Keep the central NxN views."),
-    crop,
-)
 orientation = click.option(
     "--orientation",
-    type=click.Choice(["standard", "mirrored", "swapped", "swapped-mirrored"]),
+    type=Member(KNOWN_ORIENTATIONS),
     help="The input's orientation.  [default: found from the parallax]",
 )
 scale = click.option(
@@ -91,8 +132,63 @@ device = together(
         help="Use at most N cores.  [default: all that the process may]",
     ),
 )
-running = together(
-    device,
+
+
+def _read_options(
+    layout: Layout | None,
+    grid: tuple[int, int] | None,
+    views: int | None,
+    crop: tuple[int, int, int, int] | None,
+) -> "ReadOptions":
+    from lfsr_cli.io.reader import ReadOptions
+    from lfsr_cli.io.selection import Selection
+
+    return ReadOptions(layout, grid, Selection(views, crop))
+
+
+def reading(views_help: str = "Keep the central NxN views.") -> Decorator:
+    """The options that give a command its `read_options`."""
+    return group(
+        "read_options",
+        form,
+        click.option("--views", type=POSITIVE, metavar="N", help=views_help),
+        click.option(
+            "--crop", type=Numbers("X,Y,W,H", ",", 4), help="Keep this region of each view."
+        ),
+    )(_read_options)
+
+
+@group(
+    "write_options",
+    click.option(
+        "--to",
+        type=click.Choice(["views", "lenslet", "tiled", "mat", "h5", "npy"]),
+        help="The form to write.  [default: by the output's suffix, or as it came]",
+    ),
+    click.option(
+        "--format", metavar="png|tiff|jpg|bmp|ppm|webp", help="The image format to write."
+    ),
+    click.option(
+        "--bits", type=click.Choice([8, 16]), help="The depth to write.  [default: as it came]"
+    ),
+    click.option("--no-alpha", is_flag=True, help="Leave out the alpha channel."),
+    click.option(
+        "--naming",
+        type=Member(Naming),
+        default=Naming.SOURCE.value,
+        help="Name views as they came, view_RR_CC, or View_R_C.bmp in 8 bits.  [default: source]",
+    ),
+)
+def writing(
+    to: str | None, format: str | None, bits: int | None, no_alpha: bool, naming: Naming
+) -> "WriteOptions":
+    from lfsr_cli.io.output.options import WriteOptions
+
+    return WriteOptions(to, format, bits, not no_alpha, naming)
+
+
+@group(
+    "settings",
     click.option(
         "--tile",
         type=POSITIVE,
@@ -104,5 +200,7 @@ running = together(
     ),
     orientation,
 )
-overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier result.")
-as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
+def enlarging(tile: int | None, ensemble: bool, orientation: Orientation | None) -> "Settings":
+    from lfsr_cli.inference.pipeline import Settings
+
+    return Settings(tile, orientation, ensemble)

@@ -68,14 +68,14 @@ def train(**given: Any) -> None:
 
     Repeat the command to resume after Ctrl-C or a kill.
     """
-    from lfsr_cli.io.destination import Destination
+    from lfsr_cli.io.output.guard import OutputGuard
 
     if not given["minutes"] and not given["steps"]:
         raise click.UsageError("give a budget: --minutes or --steps")
     output = given["output"]
     if output.suffix != ".safetensors":
         raise OutputError(f"{output}: give it a name that ends in .safetensors")
-    Destination(output, given["overwrite"]).check_file()
+    OutputGuard(output, given["overwrite"]).check_file()
 
     import torch
 

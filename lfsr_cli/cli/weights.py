@@ -47,11 +47,11 @@ def list_shipped(as_json: bool) -> None:
 @options.overwrite
 def import_published(checkpoint: Path, output: Path, overwrite: bool) -> None:
     """Convert the authors' or BasicLFSR's DPT checkpoint. No code in it is run."""
-    from lfsr_cli.io.destination import Destination, identities
+    from lfsr_cli.io.output.guard import OutputGuard, identities
 
-    Destination(output, overwrite, identities([checkpoint])).check_file()
+    OutputGuard(output, overwrite, identities([checkpoint])).check_file()
 
-    from lfsr_cli.io.record import digest
+    from lfsr_cli.io.output.record import digest
     from lfsr_cli.models import published, store
 
     model = published.import_checkpoint(checkpoint)

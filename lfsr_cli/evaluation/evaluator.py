@@ -14,7 +14,8 @@ from lfsr_cli.evaluation.scoring import Score
 from lfsr_cli.imaging.degrade import Degradation
 from lfsr_cli.inference import pipeline
 from lfsr_cli.inference.enlarger import Enlarger
-from lfsr_cli.io import arrays, record
+from lfsr_cli.io import arrays
+from lfsr_cli.io.output import record
 from lfsr_cli.io.reader import ReadOptions
 from lfsr_cli.io.scenes import find_split
 from lfsr_cli.models import catalog

@@ -6,40 +6,50 @@ with the same sign on both. The networks are trained on that, and lose most of t
 
 import numpy as np
 
+from lfsr_cli.choices import KNOWN_ORIENTATIONS, Orientation
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.geometry import parallax
 
-ORIENTATIONS = ("standard", "mirrored", "swapped", "swapped-mirrored")
-UNKNOWN = "unknown"
 _LEAST_EVIDENCE = 0.01
 """The mean product of two softened flows, below which there is too little parallax to tell."""
+_CLEAR_LEAD = 3
+"""How many times stronger the evidence for one pairing of axes must be than for the other."""
+_X, _Y = 0, 1
 
 
 def to_standard(views: np.ndarray, orientation: str) -> np.ndarray:
     """The same memory, with its first two axes put in the standard orientation."""
-    if orientation not in (*ORIENTATIONS, UNKNOWN):
+    if orientation not in list(Orientation):
         raise LfsrError(
-            f"unknown orientation {orientation!r}; choose from {', '.join(ORIENTATIONS)}"
+            f"unknown orientation {orientation!r}; choose from {', '.join(KNOWN_ORIENTATIONS)}"
         )
-    if "swapped" in orientation:
+    if orientation in (Orientation.SWAPPED, Orientation.SWAPPED_MIRRORED):
         views = views.swapaxes(0, 1)
-    return views[:, ::-1] if "mirrored" in orientation else views
+    if orientation in (Orientation.MIRRORED, Orientation.SWAPPED_MIRRORED):
+        views = views[:, ::-1]
+    return views
 
 
-def find_orientation(views: np.ndarray) -> str:
-    """One of `ORIENTATIONS` for views [rows, columns, h, w, channels], or `UNKNOWN`."""
-    h, v = _flows(views)
-    if not len(h):
-        return UNKNOWN
+def find_orientation(views: np.ndarray) -> Orientation:
+    """The orientation of views [rows, columns, h, w, channels], from their parallax."""
+    by_column, by_row = _flows(views)
+    if not len(by_column):
+        return Orientation.UNKNOWN
+    # A single row or column lacks one flow. It is taken to be the other, with x and y exchanged.
     if views.shape[0] == 1:
-        v = h[:, ::-1]
+        by_row = by_column[:, ::-1]
     elif views.shape[1] == 1:
-        h = v[:, ::-1]
-    straight, crossed = np.mean(h[:, 0] * v[:, 1]), np.mean(h[:, 1] * v[:, 0])
-    weaker, stronger = sorted([straight, crossed], key=abs)
-    if abs(stronger) < max(_LEAST_EVIDENCE, 3 * abs(weaker)):
-        return UNKNOWN
-    return ORIENTATIONS[2 * int(abs(crossed) > abs(straight)) + int(stronger < 0)]
+        by_column = by_row[:, ::-1]
+
+    # Each is large if the view axes move the scene that way, and negative if their signs differ.
+    straight = np.mean(by_column[:, _X] * by_row[:, _Y])
+    crossed = np.mean(by_column[:, _Y] * by_row[:, _X])
+    weaker, stronger = sorted([abs(straight), abs(crossed)])
+    if stronger < max(_LEAST_EVIDENCE, _CLEAR_LEAD * weaker):
+        return Orientation.UNKNOWN
+    if abs(crossed) > abs(straight):
+        return Orientation.SWAPPED_MIRRORED if crossed < 0 else Orientation.SWAPPED
+    return Orientation.MIRRORED if straight < 0 else Orientation.STANDARD
 
 
 def is_one_line(views: np.ndarray) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
 from lfsr_cli.io import detect, limits, mosaic
 from lfsr_cli.lightfield import LightField, Storage, quantize
@@ -28,7 +29,7 @@ def read_array(path: Path, grid: tuple[int, int] | None, truth: bool = False) ->
         if kind == "npy":
             stored = np.load(path, mmap_mode="r", allow_pickle=False)
             _check(path, stored.shape, stored.dtype)
-            field = _light_field(path, np.array(stored), Storage("array", kind), {})
+            field = _light_field(path, np.array(stored), Storage(Layout.ARRAY, kind), {})
         elif _h5py().is_hdf5(path):
             field = _read_hdf5(path, kind, grid, truth)
         else:
@@ -75,7 +76,7 @@ def _read_hdf5(path: Path, kind: str, grid: tuple[int, int] | None, truth: bool)
         backwards = "MATLAB_class" in dataset.attrs or (kind == "mat" and dataset.shape[-1] > 4)
         _check(path, dataset.shape[::-1] if backwards else dataset.shape, dataset.dtype)
         values = dataset[()].T if backwards else dataset[()]
-        return _light_field(path, values, Storage("array", kind), dict(dataset.attrs))
+        return _light_field(path, values, Storage(Layout.ARRAY, kind), dict(dataset.attrs))
 
 
 def _dataset(path: Path, file: Any, name: str) -> Any:
@@ -113,7 +114,7 @@ def _read_tiled_luma(path: Path, dataset: Any, grid: tuple[int, int] | None) -> 
         seen = detect.grids(image)[1]
         grid = seen if seen[0] == seen[1] > 1 else _PAIR_GRID
     views = mosaic.split(path, image, "tiled", grid)
-    return LightField(views, is_luma=True, form=Storage("array", "h5"))
+    return LightField(views, is_luma=True, storage=Storage(Layout.ARRAY, "h5"))
 
 
 def _read_old_matlab(path: Path) -> LightField:
@@ -128,7 +129,7 @@ def _read_old_matlab(path: Path) -> LightField:
             values = loadmat(file, variable_names=[name], mat_dtype=True)[name]
         except MatReadError as error:
             raise ValueError from error
-    return _light_field(path, values, Storage("array", "mat"), {})
+    return _light_field(path, values, Storage(Layout.ARRAY, "mat"), {})
 
 
 def _check(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> None:
@@ -149,17 +150,17 @@ def _light_field(
     """`notes` are the attributes that `write_array` adds, if the file has them."""
     values = values.astype(values.dtype.newbyteorder("="), copy=False)
     if values.dtype.kind == "u" and values.itemsize <= 2:
-        form = Storage("array", form.format, integer_mat=form.format == "mat")
-        return LightField(values, int(notes.get("lfsr_peak", 0)), form=form)
+        form = Storage(Layout.ARRAY, form.format, integer_mat=form.format == "mat")
+        return LightField(values, int(notes.get("lfsr_peak", 0)), storage=form)
     if (values.dtype.kind == "f" and values.max() <= 2) or not np.isfinite(values.max()):
         if notes.get("lfsr_grey") and values.ndim == 5:
             values = values[..., [0, *range(3, values.shape[4])]]
         if peak := int(notes.get("lfsr_peak", 0)):
             whole = np.array([[quantize(view, peak) for view in row] for row in values])
-            return LightField(whole, peak, form=form)
+            return LightField(whole, peak, storage=form)
         is_luma = bool(notes.get("lfsr_luma", form.format == "mat" and values.ndim == 4))
         wide = values if values.itemsize in (4, 8) else values.astype(np.float32)
-        return LightField(wide, is_luma=is_luma, form=form)
+        return LightField(wide, is_luma=is_luma, storage=form)
     # Old HCI scenes, among others, hold 8-bit values in a wider type.
     narrow = values.astype(np.uint8)
     if not np.array_equal(narrow, values):
@@ -167,12 +168,12 @@ def _light_field(
             f"{path}: its {values.dtype} values run from {values.min():g} to {values.max():g}, "
             "so white is unknown; store uint8, uint16, or floats in 0..1"
         )
-    return LightField(narrow, form=form)
+    return LightField(narrow, storage=form)
 
 
 def write_array(path: Path, field: LightField) -> None:
     """Write `field` in the array format that its form names, a row of views at a time."""
-    if field.form.format == "npy":
+    if field.storage.format == "npy":
         header = {
             "descr": field.views.dtype.str,
             "fortran_order": False,
@@ -182,7 +183,7 @@ def write_array(path: Path, field: LightField) -> None:
             np.lib.format.write_array_header_1_0(file, header)
             file.writelines(view.tobytes() for row in field.views for view in row)
         return
-    matlab = field.form.format == "mat"
+    matlab = field.storage.format == "mat"
     # Through a Python file, a full disk is an OSError. HDF5's own driver can crash on one.
     with path.open("w+b") as raw:
         with _h5py().File(raw, "w", userblock_size=512 if matlab else 0) as file:
@@ -203,10 +204,10 @@ def _plain_dataset(file: Any, field: LightField) -> Any:
 
 def _matlab_dataset(file: Any, field: LightField) -> Any:
     """Floats in 0..1 with three colours, which is what BasicLFSR loads; luma has no fifth axis."""
-    scaled = not field.is_float and not field.form.integer_mat
+    scaled = not field.is_float and not field.storage.integer_mat
     dtype = np.dtype(np.float32) if scaled else field.views.dtype
     channels = list(range(field.channels))
-    spread = field.channels < 3 and not field.is_luma and not field.form.integer_mat
+    spread = field.channels < 3 and not field.is_luma and not field.storage.integer_mat
     if spread:
         channels = [0, 0, *channels]
     shape = field.views.shape[3::-1]

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
 from lfsr_cli.io import decode, limits, names, sequence
 from lfsr_cli.io.selection import Selection
 from lfsr_cli.lightfield import LightField, Storage
 from lfsr_cli.system import machine
 
-_GLANCE_PIXELS = 1 << 25
+_MOST_PIXELS_DECODED_WHOLE = 1 << 25
 
 
 def visible_entries(folder: Path) -> list[Path]:
@@ -80,12 +81,14 @@ def read_folder(
 
 
 def _folded(line: LightField, order: np.ndarray) -> LightField:
-    assert line.form.names is not None
+    assert line.storage.names is not None
     in_order = (order.ravel() == np.arange(order.size)).all()
     views = (
         line.views.reshape(order.shape + line.views.shape[2:]) if in_order else line.views[0, order]
     )
-    return replace(line, views=views, form=replace(line.form, names=line.form.names[0, order]))
+    return replace(
+        line, views=views, storage=replace(line.storage, names=line.storage.names[0, order])
+    )
 
 
 def _stated_grid(folder: Path, count: int) -> tuple[int, int] | None:
@@ -129,14 +132,19 @@ def _load(folder: Path, files: np.ndarray, selection: Selection) -> LightField:
             view[..., colours:] = pixels[..., -1:] if header.channels in (2, 4) else usual.peak
 
     wanted = np.ones(files.shape, bool)
-    if selection.glance and len(headers) * usual.height * usual.width > _GLANCE_PIXELS:
+    if (
+        selection.central_cross_suffices
+        and len(headers) * usual.height * usual.width > _MOST_PIXELS_DECODED_WHOLE
+    ):
         wanted[:] = False
         wanted[shape[0] // 2] = wanted[:, shape[1] // 2] = True
     with ThreadPoolExecutor(machine.threads()) as pool:
         slots = views.reshape(-1, *shape[2:])
         list(pool.map(load, compress(headers, wanted.flat), compress(slots, wanted.flat)))
     file_names = np.array([[path.name for path in row] for row in files], object)
-    return LightField(views, usual.peak, form=Storage("views", usual.format, file_names, usual.icc))
+    return LightField(
+        views, usual.peak, storage=Storage(Layout.VIEWS, usual.format, file_names, usual.icc)
+    )
 
 
 def _describe(header: decode.Header) -> str:

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
-from lfsr_cli.io import arrays, decode, detect, folder, limits, mosaic, record
+from lfsr_cli.io import arrays, decode, detect, folder, limits, mosaic
+from lfsr_cli.io.output import record
 from lfsr_cli.io.scenes import find_scenes
 from lfsr_cli.io.selection import Selection
 from lfsr_cli.lightfield import LightField, Storage
@@ -22,7 +24,7 @@ _QUILT = re.compile(r"_qs\d+x\d+a\d", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class ReadOptions:
-    layout: str | None = None
+    layout: Layout | None = None
     grid: tuple[int, int] | None = None
     selection: Selection = Selection()  # noqa: RUF009 (it is frozen)
 
@@ -75,8 +77,8 @@ def read_scene(
             f"{path}: its floats reach {field.views.max():g}, so white is unknown; "
             "scale them to 0..1"
         )
-    icc = field.form.icc or base64.b64decode(notes.get("icc", "")) or None
-    return replace(field, form=replace(field.form, icc=icc, ppm_peak=notes.get("ppm_peak")))
+    icc = field.storage.icc or base64.b64decode(notes.get("icc", "")) or None
+    return replace(field, storage=replace(field.storage, icc=icc, ppm_peak=notes.get("ppm_peak")))
 
 
 def source_files(path: Path) -> list[Path]:
@@ -117,5 +119,5 @@ def _read_file(
     if not layout and not grid and "grid" in notes:
         layout, grid = notes["layout"], tuple(notes["grid"])
     layout, grid = detect.find_form(path, image, layout, grid, header.format == "jpg")
-    form = Storage(layout, header.format, icc=header.icc)
-    return LightField(mosaic.split(path, image, layout, grid), header.peak, form=form)
+    form = Storage(Layout(layout), header.format, icc=header.icc)
+    return LightField(mosaic.split(path, image, layout, grid), header.peak, storage=form)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lfsr_cli.errors import InputError
-from lfsr_cli.io import arrays, decode, detect, folder, names, record
+from lfsr_cli.io import arrays, decode, detect, folder, names
+from lfsr_cli.io.output import record
 
 RAW_SUFFIXES = (".lfp", ".lfr")
 _LARGEST_SAMPLE = 1 << 26

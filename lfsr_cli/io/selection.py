@@ -12,9 +12,11 @@ class Selection:
     """Keep the central views, this many on a side."""
     crop: tuple[int, int, int, int] | None = None
     """x, y, width and height within each view."""
+    central_cross_suffices: bool = False
+    """Whether a very large folder may have only its central row and column of views decoded.
 
-    glance: bool = False
-    """Of a very large folder, decode only its central row and column of views."""
+    The other views are then black.
+    """
 
     def places(self, source: object, grid: tuple[int, ...]) -> tuple[slice, slice]:
         if self.views is not None and not 1 <= self.views <= max(grid):

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from lfsr_cli.errors import OutputError
-from lfsr_cli.io import arrays, mosaic, record
-from lfsr_cli.io.destination import Destination
+from lfsr_cli.io import arrays, mosaic
 from lfsr_cli.io.encode import CAPACITIES, write_image
-from lfsr_cli.io.target import OutputPlan, WriteOptions
+from lfsr_cli.io.output import record
+from lfsr_cli.io.output.guard import OutputGuard
+from lfsr_cli.io.output.options import OutputPlan, WriteOptions
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.system import atomic, machine, scratch
 
@@ -36,60 +37,60 @@ def write(
     any other a folder of views.
     """
     plan = WriteOptions(to, format, bits, alpha, naming).plan(field, Path(path))
-    destination = Destination(Path(path), overwrite)
-    with preparing(destination, plan) as workspace:
-        store(field, plan, destination, workspace, {})
+    guard = OutputGuard(Path(path), overwrite)
+    with preparing(guard, plan) as workspace:
+        store(field, plan, guard, workspace, {})
 
 
 @contextmanager
-def preparing(destination: Destination, plan: OutputPlan, scratch_bytes: int = 0) -> Iterator[Path]:
+def preparing(guard: OutputGuard, plan: OutputPlan, scratch_bytes: int = 0) -> Iterator[Path]:
     """Refuse now what would fail later, then yield the workspace for `store`."""
     try:
-        names = plan.form.names if plan.form.layout == "views" else None
-        destination.check(None if names is None else names.flat)
-        destination.check_kind(folder=names is not None)
-        destination.check_room(plan.size + scratch_bytes)
-        with destination.workspace() as workspace:
+        names = plan.storage.names if plan.storage.layout == "views" else None
+        guard.check(None if names is None else names.flat)
+        guard.check_kind(folder=names is not None)
+        guard.check_room(plan.size + scratch_bytes)
+        with guard.workspace() as workspace:
             yield workspace
     except OSError as error:
         cause = error.strerror or error
-        raise OutputError(f"{destination.path}: cannot be written: {cause}") from None
+        raise OutputError(f"{guard.path}: cannot be written: {cause}") from None
 
 
 def store(
     field: LightField,
     plan: OutputPlan,
-    destination: Destination,
+    guard: OutputGuard,
     workspace: Path,
     job: Mapping[str, Any],
     advance: Callable[[float], None] = lambda share: None,
 ) -> None:
     """Encode `field` in `workspace`, then move it into place with a record of `job`."""
     staged = workspace / "new"
-    if plan.form.layout == "views":
+    if plan.storage.layout == "views":
         files = _write_views(field, plan, staged, advance)
-        destination.commit_folder(staged, record.Record(files, dict(job), _notes(plan)))
+        guard.commit_folder(staged, record.Record(files, dict(job), _notes(plan)))
         return
-    if plan.form.layout == "array":
+    if plan.storage.layout == "array":
         arrays.write_array(staged, _as_stored(field, plan))
     else:
         size = plan.shape[0] * plan.shape[2], plan.shape[1] * plan.shape[3]
 
         def strips() -> Iterator[np.ndarray]:
-            for strip in mosaic.strips(field.views, plan.form.layout):
+            for strip in mosaic.strips(field.views, plan.storage.layout):
                 yield plan.convert(field, strip)
                 advance(len(strip) / size[0])
 
-        write_image(staged, plan.form.format, strips(), size, plan.peak, plan.form.icc)
+        write_image(staged, plan.storage.format, strips(), size, plan.peak, plan.storage.icc)
     atomic.flush(staged)
-    files = {destination.real.name: record.digest([staged])}
-    destination.commit_file(staged, record.Record(files, dict(job), _notes(plan)))
+    files = {guard.real.name: record.digest([staged])}
+    guard.commit_file(staged, record.Record(files, dict(job), _notes(plan)))
 
 
 def _write_views(
     field: LightField, plan: OutputPlan, folder: Path, advance: Callable[[float], None]
 ) -> dict[str, str]:
-    names = plan.form.names
+    names = plan.storage.names
     assert names is not None
     folder.mkdir()
 
@@ -98,7 +99,7 @@ def _write_views(
         strips = mosaic.strips(field.views[place][None, None], "tiled")
         pixels = (plan.convert(field, strip) for strip in strips)
         size = field.height, field.width
-        write_image(path, plan.form.format, pixels, size, plan.peak, plan.form.icc)
+        write_image(path, plan.storage.format, pixels, size, plan.peak, plan.storage.icc)
         atomic.flush(path)
         scratch.release(field.views)
         advance(1 / names.size)
@@ -115,11 +116,11 @@ def _as_stored(field: LightField, plan: OutputPlan) -> LightField:
         views = np.empty(plan.shape, plan.convert(field, field.views[0, 0, :1]).dtype)
         for place in np.ndindex(field.grid):
             views[place] = plan.convert(field, field.views[place])
-    return LightField(views, plan.peak, plan.keeps_luma(field), plan.form)
+    return LightField(views, plan.peak, plan.keeps_luma(field), plan.storage)
 
 
 def _notes(plan: OutputPlan) -> dict[str, Any]:
-    form = plan.form
+    form = plan.storage
     notes: dict[str, Any] = {"layout": form.layout, "grid": plan.shape[:2]}
     if form.layout == "views" and form.names is not None:
         notes["names"] = form.names.tolist()

@@ -39,8 +39,8 @@ def test_reorient_writes_the_standard_orientation(lfsr, tmp_path):
     ("arguments", "barred"), [(["--help"], "numpy"), (["info", "scene"], "torch")]
 )
 def test_quick_commands_import_nothing_heavy(folder, arguments, barred):
-    code = "import sys; from lfsr_cli.cli.main import run\n"
-    code += f"sys.exit(run({arguments}) or {barred!r} in sys.modules)"
+    code = "import sys; from lfsr_cli.cli.main import lfsr\n"
+    code += f"sys.exit(lfsr({arguments}, standalone_mode=False) or {barred!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=folder.parent).returncode == 0
 
 
@@ -85,7 +85,7 @@ def test_real_samples_that_are_not_light_fields(lfsr, name, cause):
 def test_a_large_folder_is_understood_from_its_central_row_and_column(lfsr, tmp_path, monkeypatch):
     save_views(tmp_path / "in", scene()[::-1])
     decoded, decode_one = [], decode.read_pixels
-    monkeypatch.setattr(folder_module, "_GLANCE_PIXELS", 0)
+    monkeypatch.setattr(folder_module, "_MOST_PIXELS_DECODED_WHOLE", 0)
     monkeypatch.setattr(decode, "read_pixels", lambda h: decoded.append(h) or decode_one(h))
     assert lfsr("info", "in", "--json").ok().json[0]["orientation"] == "mirrored"
     assert len(decoded) == 9

@@ -22,7 +22,7 @@ def test_the_default_is_x4_under_the_same_names(tmp_path):
     assert (done.returncode, done.stdout, done.stderr) == (0, b"out\n", b"")
     result = read(tmp_path / "out")
     assert (result.width, result.height) == (96, 64)
-    assert sorted(result.form.names.flat) == sorted(os.listdir(source))
+    assert sorted(result.storage.names.flat) == sorted(os.listdir(source))
     np.testing.assert_allclose(result.views, upscale(read(source)).views, atol=1)
 
 

@@ -11,7 +11,7 @@ from lfsr_cli import LfsrError, read
 @pytest.mark.parametrize("suffix", ["png", "jpg"])
 def test_layout_and_grid_come_from_the_pixels(tmp_path, layout, grid, suffix):
     field = read(save_image(tmp_path / f"a.{suffix}", layout(scene(grid))))
-    assert (field.form.layout, field.grid) == (layout.__name__, grid)
+    assert (field.storage.layout, field.grid) == (layout.__name__, grid)
     if suffix == "png":
         np.testing.assert_array_equal(field.views, scene(grid))
 

@@ -94,7 +94,7 @@ def test_a_black_view_stored_as_grey_joins_the_colour_ones(folder):
 def test_views_and_crop(folder):
     part = read(folder, views=3, crop=(4, 2, 10, 20))
     np.testing.assert_array_equal(part.views, scene()[1:4, 1:4, 2:22, 4:14])
-    assert part.form.names[0, 0] == "view_01_01.png"
+    assert part.storage.names[0, 0] == "view_01_01.png"
     for wrong in ({"views": 6}, {"crop": (40, 0, 10, 10)}, {"grid": (1, 25)}):
         with pytest.raises(LfsrError, match=f"--{next(iter(wrong))}"):
             read(folder, **wrong)

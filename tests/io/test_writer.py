@@ -38,12 +38,14 @@ def test_there_and_back_bit_for_bit(to, format, data):
     peak, channels = data.draw(st.sampled_from(peaks)), data.draw(st.sampled_from(counts))
     shape = [data.draw(st.integers(*span)) for span in ((1, 3), (2, 3), (5, 9), (5, 9))]
     views = np.random.default_rng(shape).integers(0, peak + 1, (*shape, channels))
-    field = LightField(views.astype("u1" if peak == 255 else "u2"), peak, form=Storage(icc=PROFILE))
+    field = LightField(
+        views.astype("u1" if peak == 255 else "u2"), peak, storage=Storage(icc=PROFILE)
+    )
     with tempfile.TemporaryDirectory() as folder:
         write(field, Path(folder, name_of(to, format)), to=to, format=format)
         back = read(Path(folder, name_of(to, format)))
     np.testing.assert_array_equal(back.views, field.views, strict=True)
-    assert (back.peak, back.form.icc) == (peak, PROFILE)
+    assert (back.peak, back.storage.icc) == (peak, PROFILE)
 
 
 def test_every_form_upscales_to_the_same_pixels(lfsr, tmp_path):
@@ -67,7 +69,7 @@ def test_every_form_upscales_to_the_same_pixels(lfsr, tmp_path):
 def test_other_programs_read_our_mosaics(tmp_path, layout, monkeypatch):
     monkeypatch.setattr(mosaic, "_STRIP_BYTES", 5000)
     views = scene((3, 4)).astype("u2") * 201
-    write(LightField(views, form=Storage(icc=PROFILE)), tmp_path / "a.png", to=layout.__name__)
+    write(LightField(views, storage=Storage(icc=PROFILE)), tmp_path / "a.png", to=layout.__name__)
     np.testing.assert_array_equal(cv2.imread(tmp_path / "a.png", -1)[..., ::-1], layout(views))
     with Image.open(tmp_path / "a.png") as image:
         assert image.info["icc_profile"] == PROFILE
@@ -94,7 +96,7 @@ def test_floats_fill_a_png_and_stay_floats_in_a_tiff(tmp_path):
 def test_jpeg_comes_back_as_png_unless_asked_for(tmp_path):
     field = read(save_views(tmp_path / "in", scene(), lambda r, c, i: f"Cam{i}.JPG"))
     write(field, tmp_path / "a")
-    assert read(tmp_path / "a").form.names[0, 1] == "Cam1.png"
+    assert read(tmp_path / "a").storage.names[0, 1] == "Cam1.png"
     np.testing.assert_array_equal(read(tmp_path / "a").views, field.views)
     write(field, tmp_path / "b", format="jpeg")
     assert Image.open(tmp_path / "b" / "Cam1.JPG").format == "JPEG"

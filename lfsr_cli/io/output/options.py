@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lfsr_cli.choices import Layout
 from lfsr_cli.errors import OutputError
 from lfsr_cli.imaging.color import luma_to_grey
 from lfsr_cli.io import arrays, decode, names
@@ -86,18 +87,18 @@ class WriteOptions:
         kept = came.format if came.format in CAPACITIES and came.format != "jpg" else "png"
         if to == "views":
             format = self._format or ("bmp" if self.naming == "ntire" else kept)
-            return replace(came, layout=to, format=format)
+            return replace(came, layout=Layout.VIEWS, format=format)
         format = to if to in ARRAY_FORMATS else self._format or image or kept
         if format != (image or array) or (array and self.format):
             raise OutputError(f"{path}: give it a name that ends in .{self._format or format}")
-        layout = "array" if array else to
+        layout = Layout.ARRAY if array else Layout(to)
         return replace(
             came, layout=layout, format=format, integer_mat=came.integer_mat and not self.to
         )
 
     def plan(self, field: LightField, path: Path, scale: int = 1) -> "OutputPlan":
         """How `field`, once enlarged by `scale`, is to be stored; or why it cannot be."""
-        form = self.form(field.form, path)
+        form = self.form(field.storage, path)
         ntire = self.naming == "ntire"
         channels = field.channels - (field.has_alpha and (ntire or not self.alpha))
         shape = (*field.grid, field.height * scale, field.width * scale, channels)
@@ -114,25 +115,25 @@ class WriteOptions:
         if bits := self.bits or (8 if format == "jpg" or self.naming == "ntire" else None):
             return (1 << bits) - 1
         if format == "ppm":
-            return 65535 if field.is_float else field.form.ppm_peak or field.peak
+            return 65535 if field.is_float else field.storage.ppm_peak or field.peak
         if field.peak == 255 or format in ("mat", "h5"):
             return field.peak
         return 1 if field.is_float and format in ("tiff", "npy") else 65535
 
     def _names(self, field: LightField, format: str) -> np.ndarray:
-        if field.form.names is None or self.naming != "source":
+        if field.storage.names is None or self.naming != "source":
             return names.default_names(field.grid, f".{format}", self.naming == "ntire")
 
         def renamed(name: Path) -> str:
             same = decode.SUFFIXES[name.suffix.lower()] == format
             return name.name if same else f"{name.stem}.{format}"
 
-        return np.array([[renamed(Path(n)) for n in row] for row in field.form.names], object)
+        return np.array([[renamed(Path(n)) for n in row] for row in field.storage.names], object)
 
 
 @dataclass(frozen=True)
 class OutputPlan:
-    form: Storage
+    storage: Storage
     shape: tuple[int, ...]
     """[rows, columns, height, width, channels]."""
     peak: int
@@ -140,13 +141,13 @@ class OutputPlan:
     @property
     def size(self) -> int:
         """Bytes on disk before compression."""
-        if self.form.format == "mat" and not self.form.integer_mat:
+        if self.storage.format == "mat" and not self.storage.integer_mat:
             return prod(self.shape[:4]) * max(self.shape[4], 3) * 4
         return prod(self.shape) * (4 if self.peak == 1 else 1 if self.peak < 256 else 2)
 
     def keeps_luma(self, field: LightField) -> bool:
         """Images and .npy files cannot say that they hold studio luma, so they get grey."""
-        return field.is_luma and self.peak == 1 and self.form.format in ("mat", "h5")
+        return field.is_luma and self.peak == 1 and self.storage.format in ("mat", "h5")
 
     def convert(self, field: LightField, pixels: np.ndarray) -> np.ndarray:
         """Any part of `field`'s pixels [..., channels], as they are to be stored."""
@@ -156,7 +157,7 @@ class OutputPlan:
         if self.peak != field.peak:
             exact: np.ndarray = pixels.astype(np.float64 if field.is_float else np.float32)
             return quantize(exact / field.peak, self.peak)
-        if field.is_float and self.form.format == "tiff":
+        if field.is_float and self.storage.format == "tiff":
             return pixels.astype(np.float32)
         return pixels
 

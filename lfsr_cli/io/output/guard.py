@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from lfsr_cli.errors import OutputError
-from lfsr_cli.io import record
-from lfsr_cli.io.record import FOLDER_RECORD, Record
+from lfsr_cli.io.output import record
+from lfsr_cli.io.output.record import FOLDER_RECORD, Record
 from lfsr_cli.system import atomic, machine
 
 Identity = tuple[int, int]
@@ -20,7 +20,7 @@ def identities(paths: Iterable[Path]) -> frozenset[Identity]:
     return frozenset((s.st_dev, s.st_ino) for s in (p.stat() for p in paths if p.exists()))
 
 
-class Destination:
+class OutputGuard:
     """Where one result goes. `protected` are the inputs, which are never replaced."""
 
     def __init__(

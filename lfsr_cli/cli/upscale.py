@@ -1,0 +1,50 @@
+"""`lfsr upscale`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from lfsr_cli.cli import options
+from lfsr_cli.cli.batches import BatchOptions, batch_command, run_batch
+from lfsr_cli.cli.process import tune_for
+
+if TYPE_CHECKING:
+    from lfsr_cli.inference.pipeline import Settings
+    from lfsr_cli.io.output.options import WriteOptions
+    from lfsr_cli.io.reader import ReadOptions
+
+
+@click.command()
+@options.scale
+@click.option(
+    "-m",
+    "--model",
+    default="dpt-lite",
+    show_default=True,
+    metavar="NAME|FILE",
+    help="dpt-lite, dpt, bicubic, or a weights file.",
+)
+@batch_command
+@options.device
+@options.enlarging
+def upscale(
+    scale: int | None,
+    model: str,
+    device: str,
+    settings: "Settings",
+    batch_options: BatchOptions,
+    read_options: "ReadOptions",
+    write_options: "WriteOptions",
+) -> None:
+    """Enlarge light fields x2 or x4.
+
+    Each INPUT is a folder of views, a mosaic, a .mat, .h5 or .npy file, a folder of such scenes,
+    or - for a mosaic on stdin.
+    """
+    from lfsr_cli.batch.operations import Upscale
+
+    def make_operation() -> Upscale:
+        tune_for([model])
+        return Upscale(model, scale, device, settings)
+
+    run_batch(make_operation, batch_options, read_options, write_options)
