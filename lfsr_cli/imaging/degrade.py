@@ -94,7 +94,7 @@ class Degradation:
     """How far above and left of the image its first 8x8 block starts, as after cropping."""
     rounded: bool = False
     """Whether the input is stored in 8 bits."""
-    rig: Rig = Rig()  # noqa: RUF009 (it is frozen)
+    rig: Rig = Rig()
     soft: float = 0.0
     """The sigma, in large pixels, of a blur on truth and input alike."""
     dark: float = 1.0
