@@ -9,6 +9,9 @@ from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
 from lfsr_cli.imaging.color import RGB_TO_YCBCR, grey_to_luma
 
+BRIGHTEST_FLOAT = 2
+"""Floats up to this have 1 for white, with some overshoot. Above it, white is unknown."""
+
 
 @dataclass(frozen=True)
 class Storage:
@@ -111,6 +114,18 @@ def central(grid: tuple[int, ...], count: int) -> tuple[slice, slice]:
     """The central `count` rows and columns of a grid, or all that it has."""
     top, left = (max(length - count, 0) // 2 for length in grid[:2])
     return slice(top, top + count), slice(left, left + count)
+
+
+def green_or_grey(pixels: np.ndarray) -> np.ndarray:
+    """The one channel of `pixels` [..., channels] that best stands for their brightness."""
+    return pixels[..., 1 if pixels.shape[-1] >= 3 else 0]
+
+
+def dtype_for(peak: int) -> np.dtype:
+    """The type that a file's pixels have, given their white; 1 means floats."""
+    if peak == 1:
+        return np.dtype(np.float32)
+    return np.dtype(np.uint8 if peak < 256 else np.uint16)
 
 
 def quantize(values: np.ndarray, peak: int) -> np.ndarray:

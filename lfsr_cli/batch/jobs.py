@@ -10,16 +10,32 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
+from lfsr_cli.batch import memory
+from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError, OutputError
 from lfsr_cli.io import writer
 from lfsr_cli.io.output import record
 from lfsr_cli.io.output.guard import Identity, OutputGuard, identities
-from lfsr_cli.io.output.options import OutputPlan, WriteOptions
+from lfsr_cli.io.output.options import WriteOptions
+from lfsr_cli.io.output.plan import Outline, plan_output
 from lfsr_cli.io.reader import ReadOptions, source_files
 from lfsr_cli.io.scenes import find_scenes
 from lfsr_cli.lightfield import LightField
 
 Advance = Callable[[float], None]
+"""Told each further share of the work that is done; the shares add up to 1."""
+_WRITING_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class Task:
+    """The work on one light field, described so that its output can be checked before it starts."""
+
+    result: Outline
+    compute: Callable[[Path | None, Advance], LightField]
+    """Makes the result: in the scratch file if it is given one, and otherwise in memory."""
+    scratch_bytes: int = 0
+    """The size of that file; 0 if the task never uses one."""
 
 
 class Operation(Protocol):
@@ -28,18 +44,8 @@ class Operation(Protocol):
     def describe(self) -> dict[str, Any]:
         """Everything that shapes the result, for its record."""
 
-    def select(self, field: LightField) -> LightField:
-        """The cheap first step, after which the result's size is known."""
-
-    @property
-    def scale(self) -> int:
-        """How much `apply` enlarges."""
-
-    def scratch(self, field: LightField, plan: OutputPlan) -> int:
-        """Bytes of disk that `apply` will use. Raises if the memory cannot hold the result."""
-
-    def apply(self, field: LightField, scratch: Path | None, advance: Advance) -> LightField:
-        """The slow step."""
+    def task_for(self, field: LightField) -> Task:
+        """The work that `field` needs, not yet done; or an error if it cannot be."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Job:
 
 
 def jobs_in(
-    inputs: Iterable[Path], out_dir: Path, target: WriteOptions, layout: str | None
+    inputs: Iterable[Path], out_dir: Path, write_options: WriteOptions, layout: Layout | None
 ) -> list[Job]:
     """A job for each scene. One named directly goes to DIR/name; a folder's tree is kept."""
     jobs = {}
@@ -57,13 +63,15 @@ def jobs_in(
         scenes = find_scenes(given, layout, skip=out_dir)
         for scene in scenes:
             folder = out_dir if scene == given else out_dir / scene.parent.relative_to(given)
-            job = Job(scene, folder / target.name_for(Path(os.path.abspath(scene))))
+            job = Job(scene, folder / write_options.name_for(Path(os.path.abspath(scene))))
             jobs[scene.resolve(), job.output] = job
     _refuse_clashes(jobs.values())
     return list(jobs.values())
 
 
 def _refuse_clashes(jobs: Iterable[Job]) -> None:
+    """Refuse two jobs with one output, or with one's output inside the other's."""
+
     def key(path: Path) -> str:
         return str(path) if sys.platform == "linux" else str(path).casefold()
 
@@ -90,9 +98,11 @@ def protect(sources: Iterable[Path]) -> frozenset[Identity]:
 
 @dataclass(frozen=True)
 class Batch:
+    """One operation and its options, for any number of jobs."""
+
     operation: Operation
-    reading: ReadOptions
-    target: WriteOptions
+    read_options: ReadOptions
+    write_options: WriteOptions
     overwrite: bool
     skip_existing: bool
     protected: frozenset[Identity]
@@ -104,14 +114,16 @@ class Batch:
         if self.skip_existing and guard.taken and self._is_done(job, describe):
             return False
         guard.check()
-        field = self.operation.select(self.reading.read(job.source))
-        plan = self.target.plan(field, job.output, self.operation.scale)
-        scratch = self.operation.scratch(field, plan)
+        task = self.operation.task_for(self.read_options.read(job.source))
+        plan = plan_output(task.result, job.output, self.write_options)
+        memory.check_encoder(plan)
+        scratch_bytes = task.scratch_bytes if memory.needs_scratch(task.scratch_bytes, plan) else 0
         made_by = describe()
-        with writer.preparing(guard, plan, scratch) as workspace:
-            spill_file = workspace / "scratch" if scratch else None
-            field = self.operation.apply(field, spill_file, lambda share: advance(0.85 * share))
-            writer.store(field, plan, guard, workspace, made_by, lambda s: advance(0.15 * s))
+        with writer.preparing(guard, plan, scratch_bytes) as workspace:
+            scratch_file = workspace / "scratch" if scratch_bytes else None
+            result = task.compute(scratch_file, _part_of(advance, 1 - _WRITING_SHARE))
+            del task  # It holds the input, whose memory the encoder may need.
+            writer.store(result, plan, guard, workspace, made_by, _part_of(advance, _WRITING_SHARE))
         return True
 
     def _describe(self, job: Job) -> dict[str, Any]:
@@ -120,11 +132,11 @@ class Batch:
             "source": Path(os.path.abspath(job.source)).name,
             "source_sha256": record.digest(source_files(job.source)),
             **self.operation.describe(),
-            "layout": self.reading.layout,
-            "grid": self.reading.grid,
-            "views": self.reading.selection.views,
-            "crop": self.reading.selection.crop,
-            **asdict(self.target),
+            "layout": self.read_options.layout,
+            "grid": self.read_options.grid,
+            "views": self.read_options.selection.views,
+            "crop": self.read_options.selection.crop,
+            **asdict(self.write_options),
         }
 
     def _is_done(self, job: Job, describe: Callable[[], dict[str, Any]]) -> bool:
@@ -143,10 +155,18 @@ class Batch:
         raise OutputError(f"{job.output}: exists, but {problem}; give --overwrite to replace it")
 
 
-def _difference(made: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+def _part_of(advance: Advance, part: float) -> Advance:
+    """The progress of a step that is this `part` of the whole."""
+    return lambda share: advance(part * share)
+
+
+def _difference(recorded: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+    """The first setting in which a recorded job differs from the one wanted, in words."""
     for key, value in wanted.items():
-        if made.get(key) != (list(value) if isinstance(value, tuple) else value):
-            if key.endswith("_sha256"):
-                return f"another {key.removesuffix('_sha256').replace('_', ' ')}"
-            return f"{key} {made.get(key)}, not {value}"
+        as_json = list(value) if isinstance(value, tuple) else value
+        if recorded.get(key) == as_json:
+            continue
+        if key.endswith("_sha256"):
+            return f"another {key.removesuffix('_sha256').replace('_', ' ')}"
+        return f"{key} {recorded.get(key)}, not {value}"
     return None

@@ -140,10 +140,9 @@ def _jobs(
     source = _only_source(batch_options.inputs[0], layout, output, pipes)
     if output != PIPE:
         return [Job(source, output)]
-    if write_options.to == "views":
+    if write_options.layout == Layout.VIEWS:
         raise click.UsageError("stdout takes one image; give --to lenslet or --to tiled")
-    to = write_options.to
-    suffix = to if to in ("mat", "h5", "npy") else write_options.format or "png"
+    suffix = write_options.to if write_options.array_format else write_options.format or "png"
     return [Job(source, pipes / f"stdout.{suffix}")]
 
 

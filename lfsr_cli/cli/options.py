@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from lfsr_cli.choices import IMAGE_LAYOUTS, KNOWN_ORIENTATIONS, Layout, Naming, Orientation
+from lfsr_cli.io.formats import IMAGE_FORMATS, Form
 from lfsr_cli.system import machine
 
 if TYPE_CHECKING:
@@ -162,12 +163,10 @@ def reading(views_help: str = "Keep the central NxN views.") -> Decorator:
     "write_options",
     click.option(
         "--to",
-        type=click.Choice(["views", "lenslet", "tiled", "mat", "h5", "npy"]),
+        type=Member(Form),
         help="The form to write.  [default: by the output's suffix, or as it came]",
     ),
-    click.option(
-        "--format", metavar="png|tiff|jpg|bmp|ppm|webp", help="The image format to write."
-    ),
+    click.option("--format", metavar="|".join(IMAGE_FORMATS), help="The image format to write."),
     click.option(
         "--bits", type=click.Choice([8, 16]), help="The depth to write.  [default: as it came]"
     ),
@@ -180,11 +179,11 @@ def reading(views_help: str = "Keep the central NxN views.") -> Decorator:
     ),
 )
 def writing(
-    to: str | None, format: str | None, bits: int | None, no_alpha: bool, naming: Naming
+    to: Form | None, format: str | None, bits: int | None, no_alpha: bool, naming: Naming
 ) -> "WriteOptions":
     from lfsr_cli.io.output.options import WriteOptions
 
-    return WriteOptions(to, format, bits, not no_alpha, naming)
+    return WriteOptions.checked(to, format, bits, not no_alpha, naming)
 
 
 @group(

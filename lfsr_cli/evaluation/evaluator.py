@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lfsr_cli.choices import Layout, Orientation
 from lfsr_cli.errors import InputError
 from lfsr_cli.evaluation import metrics, protocol, scoring
 from lfsr_cli.evaluation.protocol import Case
@@ -27,13 +28,15 @@ _GENERIC_FOLDERS = ("test", "training", "train", "validation")
 
 @dataclass(frozen=True)
 class Truth:
+    """One scene to score: where its ground truth is, its names, and any finished result."""
+
     path: Path
     dataset: str
     scene: str
     result: Path | None = None
 
 
-def find_truths(paths: Sequence[Path], layout: str | None) -> list[Truth]:
+def find_truths(paths: Sequence[Path], layout: Layout | None) -> list[Truth]:
     truths = {}
     for root in paths:
         for path in find_split(root, layout, for_training=False):
@@ -70,10 +73,12 @@ def with_results(truths: list[Truth], root: Path) -> list[Truth]:
 
 @dataclass
 class Evaluator:
+    """Scores bicubic, each of `models` and any finished result, a scene at a time."""
+
     models: Sequence[str]
     scale: int | None
     device: str
-    reading: ReadOptions
+    read_options: ReadOptions
     settings: pipeline.Settings
     degradation: Degradation
     as_published: bool
@@ -111,11 +116,9 @@ class Evaluator:
         for model in dict.fromkeys([catalog.BICUBIC, *self.models]):
             if (key := (model, case.scale)) not in self._enlargers:
                 self._enlargers[key] = pipeline.open_enlarger(model, case.scale, self.device)
-            settings = (
-                pipeline.Settings(orientation="standard")
-                if model == catalog.BICUBIC
-                else self.settings
-            )
+            settings = self.settings
+            if model == catalog.BICUBIC:  # No orientation or ensemble changes its result.
+                settings = pipeline.Settings(orientation=Orientation.STANDARD)
             yield model, *scoring.run_model(self._enlargers[key], case, settings, self.as_published)
         if truth.result:
             result = ReadOptions().read(truth.result)
@@ -124,17 +127,20 @@ class Evaluator:
     def _scale_for(self, result: Path | None) -> int | None:
         """One of our own results knows its scale."""
         found = record.load(result) if result else None
-        made = found.job.get("scale") if found and found.job.get("command") == "upscale" else None
+        if not found or found.job.get("command") != "upscale":
+            return self.scale
+        made = found.job.get("scale")
         if made and self.scale not in (None, made):
             raise InputError(f"{result}: this result was enlarged x{made}, not x{self.scale}")
         return self.scale or made
 
     def _load(self, path: Path, scale: int | None) -> tuple[Case, tuple[int, ...]]:
         """The case, and the truth's shape before the protocol's crop."""
-        selection = self.reading.selection
+        selection = self.read_options.selection
         if not arrays.is_pair(path):
-            whole = replace(self.reading, selection=replace(selection, views=None)).read(path)
-            selection.places(path, whole.grid)
+            all_views = replace(selection, views=None)
+            whole = replace(self.read_options, selection=all_views).read(path)
+            selection.check_views(path, whole.grid)
             scale = scale or catalog.DEFAULT_SCALE
             case = protocol.shrunk_case(whole, scale, selection.views, self.degradation)
             return case, whole.views.shape[:4]
@@ -142,8 +148,8 @@ class Evaluator:
             raise InputError(
                 f"{path}: a prepared pair is used as it is; leave out --crop and --degrade"
             )
-        case = protocol.prepared_case(path, self.reading.grid, selection.views)
-        selection.places(path, case.truth.shape[:2])
+        case = protocol.prepared_case(path, self.read_options.grid, selection.views)
+        selection.check_views(path, case.truth.shape[:2])
         if scale not in (None, case.scale):
             raise InputError(f"{path}: this pair is prepared for x{case.scale}, not x{scale}")
         return case, case.truth.shape

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import ceil
 
 import cv2
 import numpy as np
+
+from lfsr_cli.lightfield import green_or_grey
 
 _LONGEST_SIDE = 640
 _POINTS = 200
@@ -12,8 +15,8 @@ _POINTS = 200
 
 def prepare(view: np.ndarray) -> np.ndarray:
     """A view [h, w, channels] as a uint8 picture of its local contrast, whatever its exposure."""
-    grey: np.ndarray = view[..., 1 if view.shape[2] >= 3 else 0].astype(np.float32)
-    factor = -(-max(grey.shape) // _LONGEST_SIDE)
+    grey: np.ndarray = green_or_grey(view).astype(np.float32)
+    factor = ceil(max(grey.shape) / _LONGEST_SIDE)
     if 1 < factor < min(grey.shape):
         grey = cv2.resize(grey, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
     detail = grey - cv2.blur(grey, (15, 15))
@@ -39,10 +42,9 @@ def track(start: np.ndarray, end: np.ndarray, points: np.ndarray) -> np.ndarray:
     back, returned, _ = cv2.calcOpticalFlowPyrLK(end, start, there, None, **settings)  # type: ignore[call-overload]
     flow = there - points
     slip = np.linalg.norm(back - points, axis=1)
-    good = (found & returned).ravel().astype(bool) & (
-        slip < 0.1 + 0.1 * np.linalg.norm(flow, axis=1)
-    )
-    return np.where(good[:, None], flow, 0)
+    tracked_both_ways = (found & returned).ravel().astype(bool)
+    came_back = slip < 0.1 + 0.1 * np.linalg.norm(flow, axis=1)
+    return np.where((tracked_both_ways & came_back)[:, None], flow, 0)
 
 
 def soften(flow: np.ndarray) -> np.ndarray:
@@ -58,14 +60,21 @@ def step_directions(views: Sequence[np.ndarray]) -> np.ndarray:
     """
     pictures = [prepare(view) for view in views]
     middle = len(pictures) // 2
-    points = max(map(find_points, pictures[max(middle - 1, 0) : middle + 2]), key=len)
+    near_the_middle = pictures[max(middle - 1, 0) : middle + 2]
+    points = max(map(find_points, near_the_middle), key=len)
     flows = np.array([track(a, b, points) for a, b in pairwise(pictures)])
     flows = soften(flows).reshape(len(flows), -1)
     lengths = np.linalg.norm(flows, axis=1)
     moving = lengths > 0.02 * np.sqrt(len(points))
     units = flows / np.maximum(lengths, 1e-9)[:, None] * moving[:, None]
+    return np.where(moving, units @ _usual_direction(units), np.nan)
+
+
+def _usual_direction(units: np.ndarray) -> np.ndarray:
+    """The direction that most of these unit vectors [steps, length] share."""
     cosines = units @ units.T
-    # The step that the most others agree with; then their mean, which has less noise.
-    agreeing = cosines > 0.3
-    usual = units[agreeing[np.argmax((agreeing + 0.01 * cosines).sum(1))]].sum(0)
-    return np.where(moving, units @ usual / max(float(np.linalg.norm(usual)), 1e-9), np.nan)
+    agrees = cosines > 0.3
+    support = (agrees + 0.01 * cosines).sum(1)  # The cosines only break ties.
+    # The mean of the steps that agree with the best one has less noise than that one alone.
+    total = units[agrees[support.argmax()]].sum(0)
+    return total / max(float(np.linalg.norm(total)), 1e-9)

@@ -11,12 +11,15 @@ import numpy as np
 
 from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
-from lfsr_cli.io import decode, limits, names, sequence
+from lfsr_cli.io import formats, images, limits
+from lfsr_cli.io.detect import names, places, sequence
+from lfsr_cli.io.formats.common.image import Header
 from lfsr_cli.io.selection import Selection
 from lfsr_cli.lightfield import LightField, Storage
 from lfsr_cli.system import machine
 
 _MOST_PIXELS_DECODED_WHOLE = 1 << 25
+"""Past this, a folder is very large in the sense of `Selection.central_cross_suffices`."""
 
 
 def visible_entries(folder: Path) -> list[Path]:
@@ -27,11 +30,8 @@ def visible_entries(folder: Path) -> list[Path]:
 
 
 def images_in(folder: Path) -> list[Path]:
-    return [
-        path
-        for path in visible_entries(folder)
-        if path.suffix.lower() in decode.SUFFIXES and not path.is_dir()
-    ]
+    entries = visible_entries(folder)
+    return [path for path in entries if formats.named_as_image(path) and not path.is_dir()]
 
 
 def view_family(folder: Path) -> names.Family:
@@ -42,53 +42,61 @@ def view_family(folder: Path) -> names.Family:
             f"{folder}: no views here; a folder needs images with numbered names, "
             "such as view_00_00.png or 0.png"
         )
-    if len(found) > 1 and 2 * len(found[1].files) > len(found[0].files) + 2:
+    largest, *others = found
+    if others and len(others[0].files) > len(largest.files) / 2 + 1:
         raise InputError(
-            f"{folder}: two sets of views, like {found[0].files[0].name} and like "
-            f"{found[1].files[0].name}; keep one set, in one format, in each folder"
+            f"{folder}: two sets of views, like {largest.files[0].name} and like "
+            f"{others[0].files[0].name}; keep one set, in one format, in each folder"
         )
-    if not found[0].varying:
+    if not largest.varying_slots:
         raise InputError(f"{folder}: several files name the same view; keep one of each")
-    limits.check_views(folder, len(found[0].files))
-    return found[0]
+    limits.check_views(folder, len(largest.files))
+    return largest
 
 
 def read_folder(
-    folder: Path, grid: tuple[int, int] | None, selection: Selection, known: Sequence[Sequence[str]]
+    folder: Path,
+    grid: tuple[int, int] | None,
+    selection: Selection,
+    recorded_names: Sequence[Sequence[str]],
 ) -> LightField:
-    """`known` is the grid of names that the folder's record gives, if it has one."""
+    """`recorded_names` is the grid of names that the folder's record gives, if it has one."""
     family = view_family(folder)
-    if not grid and {name for row in known for name in row} == {f.name for f in family.files}:
-        files = np.array([[folder / name for name in row] for row in known])
+    recorded = {name for row in recorded_names for name in row}
+    if not grid and recorded == {path.name for path in family.files}:
+        files = np.array([[folder / name for name in row] for row in recorded_names])
     elif not family.is_running:
-        files = names.place_by_position(folder, family)
+        files = places.by_row_and_column(folder, family)
         if grid and grid != files.shape:
             raise InputError(
                 f"{folder}: the names make a {files.shape[0]}x{files.shape[1]} grid, "
                 f"not {grid[0]}x{grid[1]}; leave out --grid"
             )
     elif not grid and (stated := _stated_grid(folder, len(family.files))):
-        files = np.array(names.in_running_order(folder, family)[0]).reshape(stated)
+        ordered, _ = places.in_running_order(folder, family)
+        files = np.array(ordered).reshape(stated)
     else:
-        ordered, columns = names.in_running_order(folder, family)
-        grid = grid or ((len(ordered) // columns, columns) if columns else None)
-        line = _load(folder, np.array([ordered]), Selection())
-        order = sequence.arrange(folder, line.views[0], grid)
-        if not grid and len(order) == 1 and family.counts_rows:
-            order = order.T
-        return selection.apply(folder, _folded(line, order))
+        return selection.apply(folder, _read_sequence(folder, family, grid))
     return _load(folder, files[selection.places(folder, files.shape)], selection)
 
 
-def _folded(line: LightField, order: np.ndarray) -> LightField:
+def _read_sequence(folder: Path, family: names.Family, grid: tuple[int, int] | None) -> LightField:
+    """Read all the views of a running number, and fold them as their parallax shows."""
+    ordered, row_length = places.in_running_order(folder, family)
+    if not grid and row_length:
+        grid = len(ordered) // row_length, row_length
+    line = _load(folder, np.array([ordered]), Selection())
+    order = sequence.arrange(folder, line.views[0], grid)
+    if not grid and len(order) == 1 and family.counts_rows:
+        order = order.T
+
+    if np.array_equal(order.ravel(), np.arange(order.size)):
+        views = line.views.reshape(order.shape + line.views.shape[2:])  # This makes no copy.
+    else:
+        views = line.views[0, order]
     assert line.storage.names is not None
-    in_order = (order.ravel() == np.arange(order.size)).all()
-    views = (
-        line.views.reshape(order.shape + line.views.shape[2:]) if in_order else line.views[0, order]
-    )
-    return replace(
-        line, views=views, storage=replace(line.storage, names=line.storage.names[0, order])
-    )
+    storage = replace(line.storage, names=line.storage.names[0, order])
+    return replace(line, views=views, storage=storage)
 
 
 def _stated_grid(folder: Path, count: int) -> tuple[int, int] | None:
@@ -106,47 +114,60 @@ def _stated_grid(folder: Path, count: int) -> tuple[int, int] | None:
 
 
 def _load(folder: Path, files: np.ndarray, selection: Selection) -> LightField:
-    headers = [decode.read_header(path) for path in files.flat]
+    """Decode `files` [rows, columns], keeping the selected region of each."""
+    headers = [images.read_header(path) for path in files.flat]
+    usual = _common_header(headers)
+    # Optimisers store a black view as grey, and drop alpha from an opaque one.
+    colours = max(header.colours for header in headers)
+    channels = colours + any(header.has_alpha for header in headers)
+    ys, xs = selection.region(folder, usual.height, usual.width)
+    view_shape = (ys.stop - ys.start, xs.stop - xs.start, channels)
+    limits.check_light_field(folder, files.shape + view_shape, usual.dtype.itemsize)
+    views = np.zeros(files.shape + view_shape, usual.dtype)
+
+    def load(header: Header, view: np.ndarray) -> None:
+        pixels = images.read_pixels(header)[ys, xs]
+        if header.channels == channels:
+            view[:] = pixels
+        else:
+            view[..., :colours] = pixels[..., : header.colours]
+            view[..., colours:] = pixels[..., -1:] if header.has_alpha else usual.peak
+
+    is_very_large = files.size * usual.height * usual.width > _MOST_PIXELS_DECODED_WHOLE
+    if selection.central_cross_suffices and is_very_large:
+        wanted = _central_cross(files.shape)
+    else:
+        wanted = np.ones(files.shape, bool)
+    slots = views.reshape(-1, *view_shape)
+    with ThreadPoolExecutor(machine.threads()) as pool:
+        list(pool.map(load, compress(headers, wanted.flat), compress(slots, wanted.flat)))
+    file_names = np.array([[path.name for path in row] for row in files], object)
+    storage = Storage(Layout.VIEWS, usual.format, file_names, usual.icc)
+    return LightField(views, usual.peak, storage=storage)
+
+
+def _common_header(headers: list[Header]) -> Header:
+    """A header of the size and depth that all must have. The error blames the odd one out."""
     kinds = [(header.width, header.height, header.peak) for header in headers]
-    usual = headers[kinds.index(max(set(kinds), key=kinds.count))]
-    for header in headers:
-        if (header.width, header.height, header.peak) != (usual.width, usual.height, usual.peak):
+    usual_kind = max(set(kinds), key=kinds.count)
+    usual = headers[kinds.index(usual_kind)]
+    for header, kind in zip(headers, kinds, strict=True):
+        if kind != usual_kind:
             raise InputError(
                 f"{header.path}: this view is {_describe(header)} but {usual.path.name} is "
                 f"{_describe(usual)}; give all views one size and depth"
             )
-    # Optimisers store a black view as grey, and drop alpha from an opaque one.
-    colours = max(1 if header.channels < 3 else 3 for header in headers)
-    channels = colours + any(header.channels in (2, 4) for header in headers)
-    ys, xs = selection.region(folder, usual.height, usual.width)
-    shape = (*files.shape, ys.stop - ys.start, xs.stop - xs.start, channels)
-    limits.check_light_field(folder, shape, usual.itemsize)
-    views = np.zeros(shape, {1: np.uint8, 2: np.uint16, 4: np.float32}[usual.itemsize])
-
-    def load(header: decode.Header, view: np.ndarray) -> None:
-        pixels = decode.read_pixels(header)[ys, xs]
-        if header.channels == channels:
-            view[:] = pixels
-        else:
-            view[..., :colours] = pixels[..., : 1 if header.channels < 3 else 3]
-            view[..., colours:] = pixels[..., -1:] if header.channels in (2, 4) else usual.peak
-
-    wanted = np.ones(files.shape, bool)
-    if (
-        selection.central_cross_suffices
-        and len(headers) * usual.height * usual.width > _MOST_PIXELS_DECODED_WHOLE
-    ):
-        wanted[:] = False
-        wanted[shape[0] // 2] = wanted[:, shape[1] // 2] = True
-    with ThreadPoolExecutor(machine.threads()) as pool:
-        slots = views.reshape(-1, *shape[2:])
-        list(pool.map(load, compress(headers, wanted.flat), compress(slots, wanted.flat)))
-    file_names = np.array([[path.name for path in row] for row in files], object)
-    return LightField(
-        views, usual.peak, storage=Storage(Layout.VIEWS, usual.format, file_names, usual.icc)
-    )
+    return usual
 
 
-def _describe(header: decode.Header) -> str:
+def _central_cross(grid: tuple[int, ...]) -> np.ndarray:
+    """True on the central row and the central column of a grid."""
+    cross = np.zeros(grid, bool)
+    cross[grid[0] // 2, :] = True
+    cross[:, grid[1] // 2] = True
+    return cross
+
+
+def _describe(header: Header) -> str:
     depth = "float" if header.peak == 1 else f"{header.peak.bit_length()}-bit"
     return f"{header.width}x{header.height} {depth}"

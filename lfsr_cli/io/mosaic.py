@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
 
-_AXES = {"tiled": (0, 2, 1, 3, 4), "lenslet": (2, 0, 3, 1, 4)}
+_AXES = {Layout.TILED: (0, 2, 1, 3, 4), Layout.LENSLET: (2, 0, 3, 1, 4)}
 """The order in which a mosaic holds the axes [rows, columns, height, width, channels]."""
 _STRIP_BYTES = 1 << 22
 
 
-def split(source: object, image: np.ndarray, layout: str, grid: tuple[int, int]) -> np.ndarray:
+def split(source: object, image: np.ndarray, layout: Layout, grid: tuple[int, int]) -> np.ndarray:
     """The image [h, w, channels] as views, in the same memory where it is contiguous."""
     height, width, channels = image.shape
     if height % grid[0] or width % grid[1]:
@@ -21,10 +22,11 @@ def split(source: object, image: np.ndarray, layout: str, grid: tuple[int, int])
         )
     shape = (*grid, height // grid[0], width // grid[1], channels)
     axes = _AXES[layout]
-    return image.reshape([shape[axis] for axis in axes]).transpose(np.argsort(axes))
+    as_held = image.reshape([shape[axis] for axis in axes])
+    return as_held.transpose(np.argsort(axes))
 
 
-def strips(views: np.ndarray, layout: str) -> Iterator[np.ndarray]:
+def strips(views: np.ndarray, layout: Layout) -> Iterator[np.ndarray]:
     """The mosaic from top to bottom, a few megabytes at a time."""
     ordered = views.transpose(_AXES[layout])
     step = max(_STRIP_BYTES // ordered[0, 0].nbytes, 1)

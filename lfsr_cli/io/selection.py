@@ -18,14 +18,19 @@ class Selection:
     The other views are then black.
     """
 
-    def places(self, source: object, grid: tuple[int, ...]) -> tuple[slice, slice]:
+    def check_views(self, source: object, grid: tuple[int, ...]) -> None:
         if self.views is not None and not 1 <= self.views <= max(grid):
             raise InputError(
                 f"{source}: --views {self.views} does not fit its {grid[0]}x{grid[1]} grid"
             )
+
+    def places(self, source: object, grid: tuple[int, ...]) -> tuple[slice, slice]:
+        """The rows and the columns to keep of a grid. `source` is named in the error."""
+        self.check_views(source, grid)
         return central(grid, self.views or max(grid))
 
     def region(self, source: object, height: int, width: int) -> tuple[slice, slice]:
+        """The rows and the columns of pixels to keep of each view."""
         x, y, w, h = self.crop or (0, 0, width, height)
         if min(x, y) < 0 or min(w, h) < 1 or x + w > width or y + h > height:
             raise InputError(

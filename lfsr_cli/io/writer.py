@@ -10,12 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from lfsr_cli.choices import Layout
 from lfsr_cli.errors import OutputError
-from lfsr_cli.io import arrays, mosaic
-from lfsr_cli.io.encode import CAPACITIES, write_image
+from lfsr_cli.io import mosaic
+from lfsr_cli.io.formats import ArrayFormat, ImageFormat
+from lfsr_cli.io.formats.common.image import Picture
+from lfsr_cli.io.images import write_image
 from lfsr_cli.io.output import record
 from lfsr_cli.io.output.guard import OutputGuard
-from lfsr_cli.io.output.options import OutputPlan, WriteOptions
+from lfsr_cli.io.output.options import WriteOptions
+from lfsr_cli.io.output.plan import Outline, OutputPlan, plan_output
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.system import atomic, machine, scratch
 
@@ -36,7 +40,8 @@ def write(
     A path that ends in .mat, .h5 or .npy gets an array, one with an image's suffix a mosaic, and
     any other a folder of views.
     """
-    plan = WriteOptions(to, format, bits, alpha, naming).plan(field, Path(path))
+    options = WriteOptions.checked(to, format, bits, alpha, naming)
+    plan = plan_output(Outline.of(field), Path(path), options)
     guard = OutputGuard(Path(path), overwrite)
     with preparing(guard, plan) as workspace:
         store(field, plan, guard, workspace, {})
@@ -46,10 +51,10 @@ def write(
 def preparing(guard: OutputGuard, plan: OutputPlan, scratch_bytes: int = 0) -> Iterator[Path]:
     """Refuse now what would fail later, then yield the workspace for `store`."""
     try:
-        names = plan.storage.names if plan.storage.layout == "views" else None
+        names = plan.storage.names if plan.storage.layout == Layout.VIEWS else None
         guard.check(None if names is None else names.flat)
         guard.check_kind(folder=names is not None)
-        guard.check_room(plan.size + scratch_bytes)
+        guard.check_room(plan.nbytes + scratch_bytes)
         with guard.workspace() as workspace:
             yield workspace
     except OSError as error:
@@ -67,39 +72,53 @@ def store(
 ) -> None:
     """Encode `field` in `workspace`, then move it into place with a record of `job`."""
     staged = workspace / "new"
-    if plan.storage.layout == "views":
+    if plan.storage.layout == Layout.VIEWS:
         files = _write_views(field, plan, staged, advance)
         guard.commit_folder(staged, record.Record(files, dict(job), _notes(plan)))
         return
-    if plan.storage.layout == "array":
-        arrays.write_array(staged, _as_stored(field, plan))
+    if isinstance(plan.format, ArrayFormat):
+        plan.format.codec.write(staged, _as_stored(field, plan))
     else:
-        size = plan.shape[0] * plan.shape[2], plan.shape[1] * plan.shape[3]
-
-        def strips() -> Iterator[np.ndarray]:
-            for strip in mosaic.strips(field.views, plan.storage.layout):
-                yield plan.convert(field, strip)
-                advance(len(strip) / size[0])
-
-        write_image(staged, plan.storage.format, strips(), size, plan.peak, plan.storage.icc)
+        _write_mosaic(field, plan, staged, advance)
     atomic.flush(staged)
-    files = {guard.real.name: record.digest([staged])}
+    files = {guard.resolved.name: record.digest([staged])}
     guard.commit_file(staged, record.Record(files, dict(job), _notes(plan)))
+
+
+def _write_mosaic(
+    field: LightField, plan: OutputPlan, path: Path, advance: Callable[[float], None]
+) -> None:
+    height, _ = plan.image_size
+
+    def strips() -> Iterator[np.ndarray]:
+        for strip in mosaic.strips(field.views, plan.storage.layout):
+            yield strip
+            advance(len(strip) / height)
+
+    _write_strips(field, plan, path, strips())
+
+
+def _write_strips(
+    field: LightField, plan: OutputPlan, path: Path, strips: Iterator[np.ndarray]
+) -> None:
+    """Write one image from strips of `field`'s pixels."""
+    converted = (plan.convert(field, strip) for strip in strips)
+    picture = Picture(converted, *plan.image_size, plan.peak, plan.storage.icc)
+    write_image(path, plan.format.name, picture)
 
 
 def _write_views(
     field: LightField, plan: OutputPlan, folder: Path, advance: Callable[[float], None]
 ) -> dict[str, str]:
+    """Write a folder of views, and return each file's digest by its name."""
     names = plan.storage.names
     assert names is not None
     folder.mkdir()
 
     def write_view(place: tuple[int, ...]) -> tuple[str, str]:
         path = folder / names[place]
-        strips = mosaic.strips(field.views[place][None, None], "tiled")
-        pixels = (plan.convert(field, strip) for strip in strips)
-        size = field.height, field.width
-        write_image(path, plan.storage.format, pixels, size, plan.peak, plan.storage.icc)
+        as_one_tile = field.views[place][None, None]
+        _write_strips(field, plan, path, mosaic.strips(as_one_tile, Layout.TILED))
         atomic.flush(path)
         scratch.release(field.views)
         advance(1 / names.size)
@@ -110,22 +129,26 @@ def _write_views(
 
 
 def _as_stored(field: LightField, plan: OutputPlan) -> LightField:
+    """`field` with the channels and the depth that the plan gives it."""
     if plan.peak == field.peak and plan.keeps_luma(field) == field.is_luma:
         views = plan.convert(field, field.views)
     else:
-        views = np.empty(plan.shape, plan.convert(field, field.views[0, 0, :1]).dtype)
+        sample = plan.convert(field, field.views[0, 0, :1])
+        views = np.empty(plan.shape, sample.dtype)
         for place in np.ndindex(field.grid):
             views[place] = plan.convert(field, field.views[place])
     return LightField(views, plan.peak, plan.keeps_luma(field), plan.storage)
 
 
 def _notes(plan: OutputPlan) -> dict[str, Any]:
-    form = plan.storage
-    notes: dict[str, Any] = {"layout": form.layout, "grid": plan.shape[:2]}
-    if form.layout == "views" and form.names is not None:
-        notes["names"] = form.names.tolist()
-    if form.ppm_peak:
-        notes["ppm_peak"] = form.ppm_peak
-    if form.icc and not (form.format in CAPACITIES and CAPACITIES[form.format].icc):
-        notes["icc"] = base64.b64encode(form.icc).decode()
+    """What the record must say for the result to be read back as it was."""
+    storage = plan.storage
+    notes: dict[str, Any] = {"layout": storage.layout, "grid": plan.shape[:2]}
+    if storage.layout == Layout.VIEWS and storage.names is not None:
+        notes["names"] = storage.names.tolist()
+    if storage.ppm_peak:
+        notes["ppm_peak"] = storage.ppm_peak
+    file_holds_icc = isinstance(plan.format, ImageFormat) and plan.format.icc
+    if storage.icc and not file_holds_icc:
+        notes["icc"] = base64.b64encode(storage.icc).decode()
     return notes

@@ -36,6 +36,7 @@ def free_memory() -> int:
 
 
 def _group_limits() -> list[int]:
+    """Three quarters of each memory limit on this process's control groups, of version 2 or 1."""
     membership = Path("/proc/self/cgroup")
     text = membership.read_text() if membership.exists() else ""
     limits = []

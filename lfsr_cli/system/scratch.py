@@ -9,6 +9,7 @@ import numpy as np
 
 
 def allocate(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """A new array whose memory is the file at `path`."""
     size = prod(shape) * dtype.itemsize
     with path.open("w+b") as file:
         if hasattr(os, "posix_fallocate"):
@@ -19,7 +20,7 @@ def allocate(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
 
 
 def release(array: np.ndarray) -> None:
-    """Give back the memory that using a spilled array took. Other arrays are left alone."""
+    """Give back the memory that an array from `allocate` has used. Others are left alone."""
     base: object = array
     while isinstance(base, np.ndarray):
         base = base.base

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from lfsr_cli.choices import Layout
 from lfsr_cli.errors import TrainingError
 from lfsr_cli.geometry.orientation import find_orientation, to_standard
-from lfsr_cli.io import arrays, decode, folder
-from lfsr_cli.io.reader import read_scene
+from lfsr_cli.io import arrays, folder, images
+from lfsr_cli.io.reader import ReadOptions
 from lfsr_cli.io.scenes import find_split
-from lfsr_cli.io.selection import Selection
-from lfsr_cli.lightfield import central, quantize
+from lfsr_cli.lightfield import central, green_or_grey, quantize
 from lfsr_cli.training.samples import PEAK
 
 _LARGEST_GRID = 9
@@ -29,7 +29,7 @@ class Scene:
 
 
 def load_scenes(
-    paths: Sequence[Path], layout: str | None, grid: tuple[int, int] | None, least_side: int
+    paths: Sequence[Path], layout: Layout | None, grid: tuple[int, int] | None, least_side: int
 ) -> list[Scene]:
     scenes = {}
     for root in paths:
@@ -37,7 +37,7 @@ def load_scenes(
             if arrays.is_pair(path):
                 field = arrays.read_array(path, grid, truth=True)
             else:
-                field = read_scene(path, layout, grid, Selection())
+                field = ReadOptions(layout, grid).read(path)
             field = field.select(*central(field.grid, _LARGEST_GRID))
             if min(field.height, field.width) < least_side:
                 raise TrainingError(
@@ -84,10 +84,7 @@ def _split_one(scene: Scene, least_side: int) -> tuple[list[Scene], list[Scene]]
 
 def load_photos(path: Path) -> list[np.ndarray]:
     """A folder's images as uint8 grey, to texture rendered scenes."""
-    headers = [decode.read_header(image) for image in folder.images_in(path)]
+    headers = [images.read_header(image) for image in folder.images_in(path)]
     if not headers:
         raise TrainingError(f"{path}: no images here to use as textures")
-    return [
-        quantize(decode.read_pixels(h)[..., 1 if h.channels >= 3 else 0] / h.peak, 255)
-        for h in headers
-    ]
+    return [quantize(green_or_grey(images.read_pixels(h)) / h.peak, 255) for h in headers]

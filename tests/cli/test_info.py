@@ -6,8 +6,8 @@ import pytest
 from support import SHARED, needs_shared, save_views, scene
 
 from lfsr_cli import read
-from lfsr_cli.io import decode
 from lfsr_cli.io import folder as folder_module
+from lfsr_cli.io import images
 
 
 def test_info_as_json_and_as_text(lfsr, folder):
@@ -84,8 +84,8 @@ def test_real_samples_that_are_not_light_fields(lfsr, name, cause):
 
 def test_a_large_folder_is_understood_from_its_central_row_and_column(lfsr, tmp_path, monkeypatch):
     save_views(tmp_path / "in", scene()[::-1])
-    decoded, decode_one = [], decode.read_pixels
+    decoded, decode_one = [], images.read_pixels
     monkeypatch.setattr(folder_module, "_MOST_PIXELS_DECODED_WHOLE", 0)
-    monkeypatch.setattr(decode, "read_pixels", lambda h: decoded.append(h) or decode_one(h))
+    monkeypatch.setattr(images, "read_pixels", lambda h: decoded.append(h) or decode_one(h))
     assert lfsr("info", "in", "--json").ok().json[0]["orientation"] == "mirrored"
     assert len(decoded) == 9

@@ -10,7 +10,7 @@ import torch
 from support import COMMAND, process, save_views, scene
 
 from lfsr_cli import read, upscale
-from lfsr_cli.batch import operations
+from lfsr_cli.batch import memory
 from lfsr_cli.models import catalog
 
 
@@ -60,7 +60,7 @@ def test_a_wrong_command_line_gets_one_line(lfsr, folder, arguments):
 
 @pytest.mark.parametrize("output", ["out", "out.h5"])
 def test_a_result_too_large_for_memory_goes_through_a_file(lfsr, folder, monkeypatch, output):
-    monkeypatch.setattr(operations, "_LARGEST_IN_MEMORY", 0)
+    monkeypatch.setattr(memory, "_LARGEST_IN_MEMORY", 0)
     lfsr("upscale", folder, "-m", "bicubic", "--tile", 16, "-o", output).ok()
     np.testing.assert_allclose(
         read(output).views, upscale(read(folder), 4, "bicubic").views, atol=1

@@ -5,8 +5,9 @@ A folder holds its record as `.lfsr.json`; a single file has `.NAME.lfsr.json` b
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,18 @@ class Record:
     """The SHA-256 of each of the result's files, by name."""
     job: dict[str, Any] = field(default_factory=dict)
     """The source, model, scale and every setting that shaped the result."""
-    form: dict[str, Any] = field(default_factory=dict)
-    """What the files themselves cannot say, for reading them back."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """What the files themselves cannot say, for reading them back. Its key on disk is `form`."""
     complete: bool = True
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="utf-8")
+        stored = {
+            "files": self.files,
+            "job": self.job,
+            "form": self.notes,
+            "complete": self.complete,
+        }
+        path.write_text(json.dumps(stored, indent=1) + "\n", encoding="utf-8")
 
     def vouches_for(self, result: Path) -> bool:
         """Whether every file is there and unchanged."""
@@ -36,8 +43,11 @@ class Record:
 
 
 def beside(file: Path) -> Path:
-    # File names have at most 255 bytes.
-    name = file.name if len(bytes(file)) - len(bytes(file.parent)) < 240 else digest_of(file.name)
+    """The path of a single file's record."""
+    name = file.name
+    name_bytes = len(bytes(file)) - len(bytes(file.parent))
+    if name_bytes >= 240:  # The record's own name may have 255 at most.
+        name = hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
     return file.with_name(f".{name}.lfsr.json")
 
 
@@ -45,10 +55,12 @@ def load(result: Path) -> Record | None:
     """The record of a file or folder, or None if it has none that can be trusted."""
     path = result / FOLDER_RECORD if result.is_dir() else beside(result)
     try:
-        record = Record(**json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError):
+        stored = json.loads(path.read_bytes())
+        notes = stored.pop("form", {})
+        record = Record(**stored, notes=notes)
+    except (OSError, ValueError, TypeError, AttributeError):
         return None
-    if not all(isinstance(part, dict) for part in (record.files, record.job, record.form)):
+    if not all(isinstance(part, dict) for part in (record.files, record.job, record.notes)):
         return None
     # These names get deleted on overwriting, so none may lead out of the folder.
     plain = all(name == Path(name).name and name not in ("", "..") for name in record.files)
@@ -62,7 +74,3 @@ def digest(files: Iterable[Path]) -> str:
         with path.open("rb") as file:
             hashlib.file_digest(file, lambda: total)
     return total.hexdigest()
-
-
-def digest_of(name: str) -> str:
-    return hashlib.sha256(bytes(Path(name))).hexdigest()[:16]

@@ -6,7 +6,7 @@ from PIL import Image
 from support import save_image, scene
 
 from lfsr_cli import LfsrError
-from lfsr_cli.io.decode import read_header, read_pixels
+from lfsr_cli.io.images import read_header, read_pixels
 
 RGB = scene()[0, 0]
 DEEP = np.random.default_rng(0).integers(0, 65536, (20, 30, 4), np.uint16)

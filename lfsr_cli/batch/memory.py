@@ -1,0 +1,32 @@
+"""Whether a result, and its encoder, fit in memory."""
+
+from lfsr_cli.choices import Layout
+from lfsr_cli.errors import OutputError
+from lfsr_cli.io.formats import ImageFormat
+from lfsr_cli.io.output.plan import OutputPlan
+from lfsr_cli.system import machine
+
+_LARGEST_IN_MEMORY = 10**9
+"""A larger result goes through a file. A mosaic or an array, which gains less, from twice this."""
+
+
+def needs_scratch(result_bytes: int, plan: OutputPlan) -> bool:
+    """Whether a result of this size should be gathered in a scratch file."""
+    largest = _LARGEST_IN_MEMORY * (1 if plan.storage.layout == Layout.VIEWS else 2)
+    return result_bytes > min(largest, machine.free_memory() // 3)
+
+
+def check_encoder(plan: OutputPlan) -> None:
+    """Refuse a result whose encoder holds more of it at once than the memory can."""
+    if not isinstance(plan.format, ImageFormat):
+        return
+    share_at_once = 1.0
+    if plan.storage.layout == Layout.VIEWS:
+        views = plan.shape[0] * plan.shape[1]
+        share_at_once = min(machine.threads() / views, 1)
+    needed = plan.nbytes * share_at_once * plan.format.copies_in_memory
+    if needed > (free := machine.free_memory()):
+        raise OutputError(
+            f"writing this {plan.format.name.upper()} takes {machine.describe_bytes(needed)} of "
+            f"memory and {machine.describe_bytes(free)} is free; use --format png"
+        )

@@ -1,0 +1,1 @@
+"""Telling where each view is, from file names and from pixels."""

@@ -1,0 +1,27 @@
+"""Each axis of a mosaic is judged alone, from a sample of the lines of pixels that run along it."""
+
+import numpy as np
+
+_LARGEST_GRID = 33
+_SMALLEST_VIEW = 8
+_LINES = 384
+
+
+def sample_lines(grey: np.ndarray) -> np.ndarray:
+    """Some rows of an image [h, w], as float32 [lines, w] with a mean of 1.
+
+    They lie at irregular intervals, so that they meet every row of views.
+    """
+    shuffled = np.random.default_rng(0).permutation(len(grey))
+    chosen = np.sort(shuffled[:_LINES])
+    lines = np.nan_to_num(grey[chosen].astype(np.float32), posinf=0, neginf=0)
+    return lines / max(float(np.abs(lines).mean()), 1e-9)
+
+
+def possible_counts(length: int) -> list[int]:
+    """The numbers of views, from 2 up, that a line of `length` pixels could hold.
+
+    A view is at least as many pixels long as there are views.
+    """
+    most = min(_LARGEST_GRID, length // _SMALLEST_VIEW)
+    return [count for count in range(2, most + 1) if length % count == 0 and count**2 <= length]

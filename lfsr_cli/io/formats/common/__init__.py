@@ -1,0 +1,1 @@
+"""What several formats share: their types, and the libraries that read them."""

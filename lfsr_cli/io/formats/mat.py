@@ -1,0 +1,72 @@
+"""MATLAB's .mat. Versions 5 and 7.3 are read, and 7.3 is written."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lfsr_cli.io.formats.common import array, hdf5
+from lfsr_cli.lightfield import LightField
+
+_TITLE = b"MATLAB 7.3 MAT-file, written by lfsr. HDF5 schema 1.00 .".ljust(116)
+_VERSION = bytes(8) + b"\x00\x02IM"
+_HEADER_BYTES = 512
+_CLASS_BY_DTYPE = {"float32": "single", "float64": "double"}
+_COLUMNS_AT_ONCE = 64
+
+
+def read(path: Path) -> LightField:
+    return hdf5.read(path, "mat") if hdf5.is_hdf5(path) else _read_version_5(path)
+
+
+def _read_version_5(path: Path) -> LightField:
+    from scipy.io import loadmat, whosmat
+    from scipy.io.matlab import MatReadError
+
+    with path.open("rb") as file:
+        try:
+            variables = whosmat(file)
+            shapes = {name: shape for name, shape, _ in variables}
+            classes = {name: matlab_class for name, _, matlab_class in variables}
+            name = array.choose_variable(path, list(shapes), lambda name: len(shapes[name]))
+            array.check(path, shapes[name], np.dtype(classes[name]))
+            values = loadmat(file, variable_names=[name], mat_dtype=True)[name]
+        except MatReadError as error:
+            raise ValueError from error
+    return array.to_light_field(path, values, "mat")
+
+
+def write(path: Path, field: LightField) -> None:
+    with hdf5.creating(path, _HEADER_BYTES) as file:
+        hdf5.write_marks(_store(file, field), field)
+    with path.open("r+b") as raw:
+        raw.write(_TITLE + _VERSION)
+
+
+def _store(file: Any, field: LightField) -> Any:
+    """Add the light field to an HDF5 file, with its axes reversed, and return the data set.
+
+    It becomes floats in 0..1 with three colours, which is what BasicLFSR loads. Luma has no axis of
+    channels, and what came from a .mat of integers stays as it came.
+    """
+    as_it_came = field.storage.integer_mat
+    to_floats = not field.is_float and not as_it_came
+    grey_as_rgb = field.channels < 3 and not field.is_luma and not as_it_came
+    dtype = np.dtype(np.float32) if to_floats else field.views.dtype
+    source_channels = list(range(field.channels))
+    if grey_as_rgb:
+        source_channels = [0, 0, *source_channels]
+
+    rows, columns = field.grid
+    plane = (field.width, field.height, columns, rows)
+    shape = plane if field.is_luma else (len(source_channels), *plane)
+    stored = file.create_dataset(array.VARIABLE, shape, dtype)
+    for channel, source_channel in enumerate(source_channels):
+        for left in range(0, field.width, _COLUMNS_AT_ONCE):
+            xs = slice(left, left + _COLUMNS_AT_ONCE)
+            values = field.views[:, :, :, xs, source_channel].T
+            place = xs if field.is_luma else (channel, xs)
+            stored[place] = values / np.float32(field.peak) if to_floats else values
+    stored.attrs["MATLAB_class"] = np.bytes_(_CLASS_BY_DTYPE.get(dtype.name, dtype.name))
+    stored.attrs["lfsr_grey"] = int(grey_as_rgb)
+    return stored

@@ -1,0 +1,23 @@
+"""WebP, written without loss and for speed."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from lfsr_cli.io.formats.common import pillow
+from lfsr_cli.io.formats.common.image import Header, Picture
+
+
+def read_header(path: Path) -> Header:
+    with pillow.open_as(path, "WEBP") as image:
+        return pillow.header_of(path, "webp", image, exif=True)
+
+
+def read_pixels(header: Header) -> np.ndarray:
+    with pillow.open_as(header.path, "WEBP") as image:
+        return pillow.pixels_of(image, header)
+
+
+def write(file: BinaryIO, picture: Picture) -> None:
+    pillow.write(file, picture, "WEBP", lossless=True, exact=True, quality=20, method=1)

@@ -1,0 +1,150 @@
+"""Deciding how one result will be stored, and whether it can be, before it is computed."""
+
+from dataclasses import dataclass, replace
+from math import prod
+from pathlib import Path
+
+import numpy as np
+
+from lfsr_cli.choices import Layout, Naming
+from lfsr_cli.errors import OutputError
+from lfsr_cli.imaging.color import luma_to_grey
+from lfsr_cli.io import formats
+from lfsr_cli.io.formats import ArrayFormat, Format, ImageFormat
+from lfsr_cli.io.output.options import WriteOptions
+from lfsr_cli.lightfield import LightField, Storage, dtype_for, quantize
+
+_USUAL_PEAKS = (1, 255, 65535)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A light field without its pixels, which may not be computed yet."""
+
+    grid: tuple[int, int]
+    height: int
+    width: int
+    channels: int
+    peak: int
+    is_float: bool
+    storage: Storage
+
+    @classmethod
+    def of(cls, field: LightField, scale: int = 1) -> "Outline":
+        """The outline of `field`, once enlarged by `scale`."""
+        size = field.height * scale, field.width * scale
+        return cls(field.grid, *size, field.channels, field.peak, field.is_float, field.storage)
+
+
+@dataclass(frozen=True)
+class OutputPlan:
+    """A result as it will be on disk."""
+
+    storage: Storage
+    shape: tuple[int, ...]
+    """[rows, columns, height, width, channels]."""
+    peak: int
+
+    @property
+    def format(self) -> Format:
+        return formats.FORMATS[self.storage.format]
+
+    @property
+    def image_size(self) -> tuple[int, int]:
+        """The height and width of each image: of a view, or of the whole mosaic."""
+        rows, columns, height, width, _ = self.shape
+        if self.storage.layout == Layout.VIEWS:
+            return height, width
+        return rows * height, columns * width
+
+    @property
+    def nbytes(self) -> int:
+        """The size on disk before compression."""
+        format = self.format
+        if isinstance(format, ArrayFormat) and format.rgb_floats and not self.storage.integer_mat:
+            return prod(self.shape[:4]) * max(self.shape[4], 3) * np.float32().itemsize
+        return prod(self.shape) * dtype_for(self.peak).itemsize
+
+    def keeps_luma(self, field: LightField) -> bool:
+        """Images and .npy files cannot say that they hold studio luma, so they get grey."""
+        can_mark_it = isinstance(self.format, ArrayFormat) and self.format.hdf5
+        return field.is_luma and self.peak == 1 and can_mark_it
+
+    def convert(self, field: LightField, pixels: np.ndarray) -> np.ndarray:
+        """Any part of `field`'s pixels [..., channels], as they are to be stored."""
+        pixels = pixels[..., : self.shape[4]]
+        if field.is_luma and not self.keeps_luma(field):
+            pixels = luma_to_grey(pixels)
+        if self.peak != field.peak:
+            exact: np.ndarray = pixels.astype(np.float64 if field.is_float else np.float32)
+            return quantize(exact / field.peak, self.peak)
+        if field.is_float and isinstance(self.format, ImageFormat):
+            return pixels.astype(np.float32)
+        return pixels
+
+
+def plan_output(result: Outline, path: Path, options: WriteOptions) -> OutputPlan:
+    """How `result` is to be stored at `path`, or an error that says why it cannot be."""
+    storage = options.storage_for(result.storage, path)
+    format = formats.FORMATS[storage.format]
+    if storage.layout == Layout.VIEWS:
+        storage = replace(storage, names=_view_names(result, format, options.naming))
+    if not options.bits and result.peak not in _USUAL_PEAKS:
+        storage = replace(storage, ppm_peak=result.peak)
+    channels = result.channels
+    if channels in (2, 4) and (options.for_ntire or not options.alpha):
+        channels -= 1
+    shape = (*result.grid, result.height, result.width, channels)
+    plan = OutputPlan(storage, shape, _stored_peak(result, format, options))
+    if isinstance(format, ImageFormat):
+        _check_capacity(path, format, plan)
+    return plan
+
+
+def _stored_peak(result: Outline, format: Format, options: WriteOptions) -> int:
+    """The value of white in the file."""
+    if options.bits:
+        return (1 << options.bits) - 1
+    if options.for_ntire:
+        return 255
+    if isinstance(format, ArrayFormat):
+        if format.hdf5:
+            return result.peak
+    elif format.lossy:
+        return (1 << format.bits) - 1
+    elif format.any_peak:
+        return 65535 if result.is_float else result.storage.ppm_peak or result.peak
+    if result.peak == 255:
+        return 255
+    holds_floats = isinstance(format, ArrayFormat) or format.holds_floats
+    return 1 if result.is_float and holds_floats else 65535
+
+
+def _view_names(result: Outline, format: Format, naming: Naming) -> np.ndarray:
+    """The file name of each view, [rows, columns]."""
+    came_as = result.storage.names
+    names = np.empty(result.grid, object)
+    for row, column in np.ndindex(result.grid):
+        if naming == Naming.NTIRE:
+            names[row, column] = f"View_{row}_{column}.{format.name}"
+        elif naming == Naming.GRID or came_as is None:
+            names[row, column] = f"view_{row:02}_{column:02}.{format.name}"
+        else:
+            old = Path(str(came_as[row, column]))
+            same_format = formats.by_suffix(old.suffix) is format
+            names[row, column] = old.name if same_format else f"{old.stem}.{format.name}"
+    return names
+
+
+def _check_capacity(path: Path, format: ImageFormat, plan: OutputPlan) -> None:
+    height, width = plan.image_size
+    channels = plan.shape[4]
+    if plan.peak.bit_length() > format.bits:
+        problem = f"more than {format.bits} bits; use --format png, or --bits 8 to round"
+    elif channels in (2, 4) and not format.alpha:
+        problem = "alpha; use --format png, or --no-alpha to drop it"
+    elif max(height, width) > format.longest_side or height * width * channels > format.most_bytes:
+        problem = f"{width}x{height} pixels; use --format png, or --to views"
+    else:
+        return
+    raise OutputError(f"{path}: {format.name.upper()} cannot hold {problem}")
