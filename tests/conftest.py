@@ -50,6 +50,8 @@ def lfsr(capfd, tmp_path, monkeypatch):
         capfd.readouterr()
         with pytest.raises(SystemExit) as ending:
             main.lfsr([str(argument) for argument in arguments], prog_name="lfsr")
+        if ending.value.code is None:  # Not from click: a test's stand-in for being killed.
+            raise ending.value
         return Outcome(ending.value.code, *capfd.readouterr())
 
     yield call
