@@ -11,20 +11,19 @@ import numpy as np
 import torch
 
 from lfsr_cli import load_model
-from lfsr_cli.inference import tiling
+from lfsr_cli.inference import passes
 from lfsr_cli.inference.network import NetworkEnlarger
 
 
 class Unfused(NetworkEnlarger):
-    @torch.no_grad()  # The fused kernels are used in inference mode only.
-    def __call__(self, luma: np.ndarray) -> np.ndarray:
-        return self.model(torch.tensor(luma, device=self.device)).cpu().numpy()
+    def _infer(self, inputs: list[torch.Tensor], arithmetic: object) -> torch.Tensor:
+        return self.model(*inputs)
 
 
 if __name__ == "__main__":
     source, result, device = sys.argv[1:]
-    network, small = Unfused(load_model("dpt"), device), np.load(source)
+    network, small = Unfused(load_model("dpt"), torch.device(device)), np.load(source)
     start = time.perf_counter()
-    large = tiling.as_published(network, small)
+    large = passes.as_published(network, small)
     print(time.perf_counter() - start)
     np.save(result, large)

@@ -24,7 +24,7 @@ import lfsr_cli as lfsr
 from lfsr_cli.cli.process import tune_process, tune_torch
 from lfsr_cli.evaluation.metrics import psnr
 from lfsr_cli.imaging import resize
-from lfsr_cli.inference.network import NetworkEnlarger
+from lfsr_cli.inference.network import open_network
 from lfsr_cli.lightfield import quantize
 from lfsr_cli.system import machine
 
@@ -141,8 +141,8 @@ class Benchmark:
 
         self.usual = self.upscale(self.small.views, repeats=5)
         yield "`lfsr upscale`", f"{self.usual}: {baseline / self.usual.seconds:.1f}x faster", "15x"
-        lite = NetworkEnlarger(lfsr.load_model("dpt-lite"), self.device)
-        seconds = best_time(lambda: lite(luma[None]), 5)
+        lite = open_network(lfsr.load_model("dpt-lite"), self.device)
+        seconds = best_time(lambda: lite(luma), 5)
         yield "Its network alone", share(gigaflops("dpt-lite", SIDE), seconds), "50%"
 
         cost = self.upscale(self.small.views, "-m", "dpt")

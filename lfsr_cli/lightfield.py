@@ -8,6 +8,7 @@ import numpy as np
 from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
 from lfsr_cli.imaging.color import RGB_TO_YCBCR, grey_to_luma
+from lfsr_cli.imaging.lattice import Lattice
 
 BRIGHTEST_FLOAT = 2
 """Floats up to this have 1 for white, with some overshoot. Above it, white is unknown."""
@@ -43,6 +44,8 @@ class LightField:
     is_luma: bool = False
     """Whether the one channel is studio-range luma already, rather than grey."""
     storage: Storage = field(default_factory=Storage)
+    lattice: Lattice | None = None
+    """The lenslets behind the pixels, where a decoder or the uncropped views have told of them."""
 
     def __post_init__(self) -> None:
         if self.views.ndim == 4:
@@ -107,7 +110,11 @@ class LightField:
 
     def crop(self, ys: slice, xs: slice) -> "LightField":
         """The same region of every view."""
-        return replace(self, views=self.views[:, :, ys, xs])
+        rows, columns = range(self.height)[ys], range(self.width)[xs]
+        lattice = None
+        if self.lattice and rows.step == columns.step == 1:
+            lattice = self.lattice.cropped(rows.start, columns.start)
+        return replace(self, views=self.views[:, :, ys, xs], lattice=lattice)
 
 
 def central(grid: tuple[int, ...], count: int) -> tuple[slice, slice]:

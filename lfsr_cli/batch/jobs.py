@@ -36,6 +36,8 @@ class Task:
     """Makes the result: in the scratch file if it is given one, and otherwise in memory."""
     scratch_bytes: int = 0
     """The size of that file; 0 if the task never uses one."""
+    remarks: Callable[[], dict[str, Any]] = dict
+    """After `compute`: what the record notes of how it ran. `--skip-existing` ignores that."""
 
 
 class Operation(Protocol):
@@ -122,6 +124,7 @@ class Batch:
         with writer.preparing(guard, plan, scratch_bytes) as workspace:
             scratch_file = workspace / "scratch" if scratch_bytes else None
             result = task.compute(scratch_file, _part_of(advance, 1 - _WRITING_SHARE))
+            made_by = made_by | task.remarks()
             del task  # It holds the input, whose memory the encoder may need.
             writer.store(result, plan, guard, workspace, made_by, _part_of(advance, _WRITING_SHARE))
         return True

@@ -12,7 +12,7 @@ from lfsr_cli.choices import Orientation
 from lfsr_cli.evaluation.protocol import crop_truth
 from lfsr_cli.geometry.orientation import find_orientation, to_standard
 from lfsr_cli.imaging import resize
-from lfsr_cli.inference import pipeline, tiling
+from lfsr_cli.inference import passes, pipeline
 from lfsr_cli.inference.enlarger import Enlarger
 from lfsr_cli.io.formats import IMAGE_FORMATS
 from lfsr_cli.io.output.plan import Outline
@@ -99,7 +99,9 @@ class Upscale:
         return self.enlarger.scale
 
     def describe(self) -> dict[str, Any]:
-        return {"command": "upscale", "scale": self.scale, **self._model, **asdict(self.settings)}
+        settings = asdict(self.settings)
+        del settings["precision"]  # A cluster's processors differ, and their results are alike.
+        return {"command": "upscale", "scale": self.scale, **self._model, **settings}
 
     @cached_property
     def _model(self) -> dict[str, Any]:
@@ -109,11 +111,16 @@ class Upscale:
         return {"model": weights.architecture, "weights_file_sha256": weights.digest()}
 
     def task_for(self, field: LightField) -> Task:
-        tiling.check_grid(self.enlarger, field.grid)
+        passes.check_grid(self.enlarger, field.grid)
 
         def compute(scratch_file: Path | None, advance: Advance) -> LightField:
             shape = pipeline.enlarged_shape(field, self.scale)
             out = scratch.allocate(scratch_file, shape, field.views.dtype) if scratch_file else None
             return pipeline.enlarge(field, self.enlarger, self.settings, out, advance)
 
-        return Task(Outline.of(field, self.scale), compute, field.views.nbytes * self.scale**2)
+        return Task(
+            Outline.of(field, self.scale),
+            compute,
+            scratch_bytes=field.views.nbytes * self.scale**2,
+            remarks=lambda: {"precision": self.enlarger.arithmetic},
+        )

@@ -65,7 +65,8 @@ _reporting = options.group(
     "--degrade",
     metavar="LIST",
     help="Make the input another way. Join with commas: box, bilinear, aliased, 8bit, blur[=0.7], "
-    "noise[=8], jpeg[=75], dark[=0.2], flat[=0.2], uneven[=0.3].",
+    "noise[=8], jpeg[=75], dark[=0.2], flat[=0.2], uneven[=0.3], hexagonal[=1], "
+    "shared[=0.5], pattern[=4], sharpened[=0.6], soft[=3], jitter[=1], unequal[=1], wide[=10].",
 )
 @_reporting
 @options.reading(views_help="Score the central NxN.  [default: 5]")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from lfsr_cli.choices import IMAGE_LAYOUTS, KNOWN_ORIENTATIONS, Layout, Naming, Orientation
+from lfsr_cli.inference.precision import Precision
 from lfsr_cli.io.formats import IMAGE_FORMATS, Form
 from lfsr_cli.system import machine
 
@@ -198,8 +199,16 @@ def writing(
         "--ensemble", is_flag=True, help="Average eight flips: a little better, 8x slower."
     ),
     orientation,
+    click.option(
+        "--precision",
+        type=Member(Precision),
+        default=Precision.AUTO.value,
+        help="auto is the fastest arithmetic that costs under 0.05 dB.  [default: auto]",
+    ),
 )
-def enlarging(tile: int | None, ensemble: bool, orientation: Orientation | None) -> "Settings":
+def enlarging(
+    tile: int | None, ensemble: bool, orientation: Orientation | None, precision: Precision
+) -> "Settings":
     from lfsr_cli.inference.pipeline import Settings
 
-    return Settings(tile, orientation, ensemble)
+    return Settings(tile, orientation, ensemble, precision)

@@ -1,15 +1,18 @@
 """`lfsr train`."""
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from lfsr_cli.choices import Layout
 from lfsr_cli.cli import options, terminal
-from lfsr_cli.errors import OutputError, TrainingError
+from lfsr_cli.cli.process import tune_torch
+from lfsr_cli.errors import OutputError
+from lfsr_cli.models.registry import ARCHITECTURES, DEFAULT_MODEL
 
 if TYPE_CHECKING:
-    from lfsr_cli.models.base import Model
     from lfsr_cli.training.trainer import Trainer
 
 
@@ -34,8 +37,8 @@ def _settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
     "-m",
     "--model",
     "architecture",
-    type=click.Choice(["dpt-lite", "dpt"]),
-    help="The architecture.  [default: dpt-lite, or that of --init]",
+    type=click.Choice(list(ARCHITECTURES)),
+    help=f"The architecture.  [default: {DEFAULT_MODEL}, or that of --init]",
 )
 @click.option("--init", metavar="NAME|FILE", help="Fine-tune these weights.")
 @click.option(
@@ -63,73 +66,66 @@ def _settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
 @options.form
 @options.device
 @options.overwrite
-def train(**given: Any) -> None:
+def train(
+    data: tuple[Path, ...],
+    output: Path,
+    scale: int | None,
+    architecture: str | None,
+    init: str | None,
+    minutes: float | None,
+    steps: int | None,
+    seed: int,
+    hold_out: tuple[str, ...],
+    textures: Path | None,
+    preset: str,
+    recipe: dict[str, Any],
+    config: dict[str, Any],
+    half: bool,
+    layout: Layout | None,
+    grid: tuple[int, int] | None,
+    device: str,
+    overwrite: bool,
+) -> None:
     """Train or fine-tune a network on the light fields in DATA.
 
     Repeat the command to resume after Ctrl-C or a kill.
     """
     from lfsr_cli.io.output.guard import OutputGuard
 
-    if not given["minutes"] and not given["steps"]:
+    if not minutes and not steps:
         raise click.UsageError("give a budget: --minutes or --steps")
-    output = given["output"]
     if output.suffix != ".safetensors":
         raise OutputError(f"{output}: give it a name that ends in .safetensors")
-    OutputGuard(output, given["overwrite"]).check_file()
-
-    import torch
-
-    from lfsr_cli.cli.process import tune_torch
-    from lfsr_cli.inference.device import choose_device
-    from lfsr_cli.models.catalog import ARCHITECTURES
-    from lfsr_cli.training import processes, recipe, samples, scenes
-    from lfsr_cli.training.trainer import Run, Trainer
-
+    OutputGuard(output, overwrite).check_file()
     tune_torch()
-    device = choose_device(given["device"])
-    torch.manual_seed(given["seed"])
-    model, init = _starting_model(
-        given["architecture"], given["scale"], given["init"], given["config"]
+
+    from lfsr_cli.training.start import Request, trainer_for
+
+    request = Request(
+        data=data,
+        output=output,
+        scale=scale,
+        architecture=architecture,
+        init=init,
+        minutes=minutes,
+        steps=steps,
+        seed=seed,
+        hold_out=hold_out,
+        textures=textures,
+        preset=preset,
+        recipe=recipe,
+        config=config,
+        half=half,
+        layout=layout,
+        grid=grid,
+        device=device,
     )
-    chosen = recipe.preset(given["preset"], model.architecture, model.scale, bool(given["init"]))
-    chosen = chosen.changed(given["recipe"])
-    side = samples.crop_side(chosen, model.scale)
-    loaded = scenes.load_scenes(given["data"], given["layout"], given["grid"], side)
-    training, held_out = scenes.hold_out(loaded, given["hold_out"], side)
-    photos = scenes.load_photos(given["textures"]) if given["textures"] else []
-    budget, shipped = (given["minutes"], given["steps"]), given["init"] in ARCHITECTURES
-    run = Run(output, chosen, given["seed"], *budget, given["half"], init, shipped)
-    with processes.joined(device) as members:
-        _follow(Trainer(model, run, training, held_out, photos, members))
-
-
-def _starting_model(
-    architecture: str | None, scale: int | None, init: str | None, config: dict[str, Any]
-) -> tuple["Model", dict[str, Any] | None]:
-    from lfsr_cli.models import catalog, store
-    from lfsr_cli.training.transfer import transfer
-
-    if "scale" in config:
-        raise TrainingError("set the scale with -s, not with --config")
-    start = catalog.find(init, scale if init in catalog.ARCHITECTURES else None) if init else None
-    if start is None:
-        model = store.build(
-            architecture or catalog.DEFAULT_MODEL,
-            {**config, "scale": scale or catalog.DEFAULT_SCALE},
-        )
-        model.start_from_bicubic()
-        return model, None
-    if architecture not in (None, start.architecture):
-        raise TrainingError(f"{init}: these weights are {start.architecture}, not {architecture}")
-    model = store.build(
-        start.architecture, {**start.config, **config, "scale": scale or start.scale}
-    )
-    transfer(store.load_model(start.path), model)
-    return model, {"scale": start.scale, "sha256": start.digest(), "training": start.training}
+    with trainer_for(request) as trainer:
+        _follow(trainer)
 
 
 def _follow(trainer: "Trainer") -> None:
-    state, run, leads = trainer.state, trainer.run, trainer.team.leads
+    state, run, leads = trainer.state, trainer.run, trainer.processes.leads
     if leads:
         begins = f"resuming at step {state.step}" if state.step else "starting"
         terminal.note(f"{begins}; validating on {', '.join(state.run['held_out'])}")

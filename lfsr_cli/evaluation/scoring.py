@@ -10,7 +10,7 @@ import numpy as np
 from lfsr_cli.errors import InputError
 from lfsr_cli.evaluation import metrics
 from lfsr_cli.evaluation.protocol import Case
-from lfsr_cli.inference import pipeline, tiling
+from lfsr_cli.inference import passes, pipeline
 from lfsr_cli.inference.enlarger import Enlarger
 from lfsr_cli.lightfield import LightField, central
 
@@ -41,8 +41,8 @@ def run_model(
     """The enlarged luma, and the seconds that it took."""
     start = time.perf_counter()
     if as_published and type(enlarger) is not Enlarger:
-        tiling.check_grid(enlarger, case.small.shape[:2])
-        large = tiling.as_published(enlarger, case.small)
+        passes.check_grid(enlarger, case.small.shape[:2])
+        large = passes.as_published(enlarger, case.small)
     else:
         small = LightField(case.small, is_luma=True)
         large = pipeline.enlarge(small, enlarger, settings).views[..., 0]

@@ -35,9 +35,14 @@ class Lattice:
     def transposed(self) -> "Lattice":
         return replace(self, along_y=not self.along_y)
 
-    def flipped(self, width: int) -> "Lattice":
-        """The lattice after reversing rows of `width` pixels along the lenslets."""
-        return replace(self, phase=(self.frequency * (width - 1) - self.phase) % 1)
+    def flipped(self, size: tuple[int, ...], along_y: bool, along_x: bool) -> "Lattice":
+        """The lattice after reversing either axis of a picture of `size` (height, width)."""
+        if self.along_y:
+            return self.transposed().flipped(size[::-1], along_x, along_y).transposed()
+        phase = self.phase + (size[0] - 1) / 2 * along_y
+        if along_x:
+            phase = self.frequency * (size[1] - 1) - phase
+        return replace(self, phase=phase % 1)
 
     def maps(self, height: int, width: int) -> np.ndarray:
         """The cosine and sine of each pixel's place between its lenslets: float32 [2, h, w]."""

@@ -1,64 +1,178 @@
-"""The enlarger that runs a torch network on a device."""
+"""The enlargers that run a torch network: on the CPU, or on a graphics card."""
+
+import copy
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
 
-from lfsr_cli.inference.device import choose_device
-from lfsr_cli.inference.enlarger import Enlarger, working_memory
-from lfsr_cli.models import fused
+from lfsr_cli.errors import DeviceError
+from lfsr_cli.imaging import resize
+from lfsr_cli.inference import accelerate
+from lfsr_cli.inference.device import choose_device, fall_back, is_out_of_memory
+from lfsr_cli.inference.enlarger import Enlarger
+from lfsr_cli.inference.precision import Arithmetic, Precision
 from lfsr_cli.models.base import Model
+from lfsr_cli.system import machine
 
-_CUDA_BATCH = 4
-_HALF_ERROR = 2e-4
-"""Half precision may change the result by this share of its power above bicubic, at most.
+_TOLERANCES = {Arithmetic.INT8: 4e-3, Arithmetic.FLOAT16: 2e-4}
+"""The power by which an arithmetic may change a sample, as a share of what the network adds to it.
 
-That costs under 0.01 dB for a network that gains up to 10 dB on bicubic.
+For a network that gains G dB on bicubic, that costs about 4.3 * share * (10^(G/10) - 1) dB.
 """
+_DEVICE_TOLERANCE = 0.01
+"""The same for a card against the CPU. It allows for TF32, and catches wrong kernels."""
+_LEAST_DETAIL = 1e-9
+
+
+def open_network(model: Model, device: str) -> Enlarger:
+    """An enlarger that runs `model` on the device of this name."""
+    chosen = choose_device(device)
+    if chosen.type != "cpu":
+        try:
+            return CardEnlarger(model, chosen)
+        except DeviceError as error:
+            if device != "auto":
+                raise
+            fall_back(error)
+    return CpuEnlarger(model)
 
 
 class NetworkEnlarger(Enlarger):
-    def __init__(self, model: Model, device: str) -> None:
+    """Runs a network in the fastest of `arithmetics` that is faithful on this light field."""
+
+    arithmetics: list[Arithmetic]
+    """Fastest first. The last is float32."""
+
+    def __init__(self, model: Model, device: torch.device) -> None:
         super().__init__(model.scale)
-        self.device = choose_device(device)
-        self.model = model.to(self.device)
+        self.model, self.device = model.to(device), device
         self.name = model.architecture
         self.grid, self.margin, self.alignment = model.grid, model.margin, model.alignment
-        on_cuda = self.device.type == "cuda"
-        self.batch = _CUDA_BATCH if on_cuda else 1
-        self.half: bool | None = None if on_cuda else False
-        """Whether float16 is used; None until it has been tried."""
+        self.takes_exposure = model.config.exposure
+        self.takes_lattice, self.takes_shifts = model.takes_lattice, model.takes_shifts
+        self.tile_memory = model.tile_memory
 
-    def tile_pixels(self, rows: int) -> int:
-        memory = working_memory(self.model.tile_memory)
-        if self.device.type == "cuda":
-            memory = min(memory, torch.cuda.mem_get_info(self.device)[0] // (2 * self.batch))
-        fuses = fused.AVAILABLE and self.device.type == "cpu"
-        return memory // (self.model.bytes_per_pixel(rows, fuses) + 8 * self.scale**2)
+    def prepare(self, sample: np.ndarray, precision: Precision) -> None:
+        allowed = self.arithmetics if precision is Precision.AUTO else [Arithmetic.FLOAT32]
+        fastest, *slower = allowed
+        self.arithmetic = fastest
+        if fastest in _TOLERANCES:
+            exact = self.run(sample, slower[0])
+            if not _agree(self.run(sample, fastest), exact, sample, _TOLERANCES[fastest]):
+                self.arithmetic = slower[0]
 
-    def __call__(self, luma: np.ndarray) -> np.ndarray:
+    def __call__(self, luma: np.ndarray, lattice: np.ndarray | None = None) -> np.ndarray:
+        arithmetic = self.arithmetic
+        large = self.run(luma, arithmetic, lattice)
+        if arithmetic is Arithmetic.FLOAT16 and not np.isfinite(large).all():
+            self.arithmetic = Arithmetic.FLOAT32
+            return self.run(luma, Arithmetic.FLOAT32, lattice)
+        return large
+
+    def run(
+        self, luma: np.ndarray, arithmetic: Arithmetic, lattice: np.ndarray | None = None
+    ) -> np.ndarray:
+        arrays = [luma] if lattice is None else [luma, lattice]
         try:
-            if self.half is None:
-                self.half = self._half_is_faithful(luma[:1, :5, :5, :48, :48])
-            result = self._run(luma, bool(self.half))
-            if self.half and not np.isfinite(result).all():
-                self.half = False
-                result = self._run(luma, half=False)
-            return result
+            with torch.inference_mode():
+                inputs = [torch.from_numpy(a.copy())[None].to(self.device) for a in arrays]
+                return self._infer(inputs, arithmetic)[0].float().cpu().numpy()
         except RuntimeError as error:
-            # Only CUDA has a type for it. MPS and the CPU say so in words.
-            if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
+            if not is_out_of_memory(error):
                 raise
+        # Raised out here, so that the traceback does not keep the tensors alive.
         raise MemoryError
 
-    def _run(self, luma: np.ndarray, half: bool) -> np.ndarray:
-        tiles = torch.from_numpy(luma.copy()).to(self.device)
-        with torch.inference_mode(), torch.autocast(self.device.type, torch.float16, enabled=half):
-            return self.model.infer(tiles).float().cpu().numpy()
+    def _infer(self, inputs: list[torch.Tensor], arithmetic: Arithmetic) -> torch.Tensor:
+        return self.model.infer(*inputs)
 
-    def _half_is_faithful(self, luma: np.ndarray) -> bool | None:
-        """Compare the precisions on a sample. A blank one says nothing, so the next is tried."""
-        exact = self._run(luma, half=False)
-        detail = np.square(exact - super().__call__(luma)).mean()
-        if detail < 1e-6:
-            return None
-        return bool(np.square(self._run(luma, half=True) - exact).mean() < _HALF_ERROR * detail)
+
+class CpuEnlarger(NetworkEnlarger):
+    longest_tile = 128
+    """Larger tiles fall out of the cache, which costs more than their smaller overlap saves."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model, torch.device("cpu"))
+        self.is_fast = accelerate.applies_to(model)
+        self.arithmetics = accelerate.arithmetics(model) if self.is_fast else [Arithmetic.FLOAT32]
+        self._fast: dict[Arithmetic, Model] = {}
+
+    def bytes_per_pixel(self) -> int:
+        model = self.model
+        network = accelerate.bytes_per_pixel(model) if self.is_fast else model.bytes_per_pixel()
+        return network + 8 * self.scale**2
+
+    @contextmanager
+    def sharing_cores(self, workers: int) -> Iterator[None]:
+        """A tile for each thread: those that share one spin while any waits for a busy core."""
+        before = torch.get_num_threads()
+        torch.set_num_threads(max(min(before, machine.threads()) // workers, 1))
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
+
+    def prepare(self, sample: np.ndarray, precision: Precision) -> None:
+        with self.sharing_cores(machine.threads()):
+            super().prepare(sample, precision)
+
+    def _infer(self, inputs: list[torch.Tensor], arithmetic: Arithmetic) -> torch.Tensor:
+        torch.get_num_threads()  # A new thread takes on its share of the cores at this call.
+        if not self.is_fast:
+            return self.model.infer(*inputs)
+        if arithmetic not in self._fast:
+            self._fast[arithmetic] = accelerate.accelerated(self.model, arithmetic)
+        return self._fast[arithmetic].infer(*inputs)
+
+
+class CardEnlarger(NetworkEnlarger):
+    """One tile is on the card at a time, while other threads prepare and finish theirs."""
+
+    longest_tile = 256
+
+    def __init__(self, model: Model, device: torch.device) -> None:
+        self._on_cpu = NetworkEnlarger(copy.deepcopy(model), torch.device("cpu"))
+        self._turn = threading.Lock()
+        halves = device.type == "cuda"
+        self.arithmetics = [Arithmetic.FLOAT16] * halves + [Arithmetic.FLOAT32]
+        try:
+            super().__init__(model, device)
+            # Noise excites every layer, which a sample of the user's scene might not.
+            noise = np.random.default_rng(0).uniform(0.2, 0.8, (5, 5, 16, 16)).astype(np.float32)
+            self._check_against_cpu(noise)
+        except (RuntimeError, MemoryError) as error:
+            cause = str(error).partition("\n")[0] or "out of memory"
+            raise DeviceError(f"device {device} fails ({cause}); use --device cpu") from None
+
+    def prepare(self, sample: np.ndarray, precision: Precision) -> None:
+        self._check_against_cpu(sample)
+        super().prepare(sample, precision)
+
+    def _check_against_cpu(self, sample: np.ndarray) -> None:
+        here, on_cpu = (each.run(sample, Arithmetic.FLOAT32) for each in (self, self._on_cpu))
+        if np.isfinite(on_cpu).all() and not _agree(here, on_cpu, sample, _DEVICE_TOLERANCE):
+            raise DeviceError(
+                f"device {self.device} computes other pixels than the CPU; use --device cpu"
+            )
+
+    def tile_pixels(self) -> int:
+        if self.device.type != "cuda":
+            return min(self.tile_memory, machine.free_memory() // 4) // self.model.bytes_per_pixel()
+        cached = torch.cuda.memory_reserved(self.device) - torch.cuda.memory_allocated(self.device)
+        free = torch.cuda.mem_get_info(self.device)[0] + cached
+        on_card = free // 2 // self.model.bytes_per_pixel()
+        return min(on_card, machine.free_memory() // 4 // self.bytes_per_pixel())
+
+    def _infer(self, inputs: list[torch.Tensor], arithmetic: Arithmetic) -> torch.Tensor:
+        half = arithmetic is Arithmetic.FLOAT16
+        with self._turn, torch.autocast(self.device.type, torch.float16, enabled=half):
+            return self.model.infer(*inputs).cpu()
+
+
+def _agree(result: np.ndarray, exact: np.ndarray, small: np.ndarray, tolerance: float) -> bool:
+    """Whether two enlargements of `small` differ by little, beside what they add to bicubic."""
+    detail = np.square(exact - resize.enlarge(small, exact.shape[-1] // small.shape[-1])).mean()
+    return bool(np.square(result - exact).mean() <= tolerance * max(detail, _LEAST_DETAIL))

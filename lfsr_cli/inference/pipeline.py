@@ -1,31 +1,27 @@
 """Upscaling a light field: orient, split into YCbCr, enlarge in tiles, join again."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from math import prod
 from os import PathLike
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
 from lfsr_cli.errors import LfsrError, ModelError, OutputError
 from lfsr_cli.geometry.orientation import find_orientation, to_standard
 from lfsr_cli.imaging import resize
-from lfsr_cli.imaging.color import RGB_TO_YCBCR, YCBCR_TO_RGB, luma_to_grey
-from lfsr_cli.inference import tiling
+from lfsr_cli.imaging.exposure import within_reach
+from lfsr_cli.inference import color, passes, shifts, tiling
 from lfsr_cli.inference.enlarger import Enlarger
-from lfsr_cli.lightfield import LightField, quantize
+from lfsr_cli.inference.precision import Precision
+from lfsr_cli.inference.survey import Survey, detailed_sample, is_reversed, survey
+from lfsr_cli.lightfield import LightField
 from lfsr_cli.models import catalog
 from lfsr_cli.system import machine, scratch
 
 if TYPE_CHECKING:
     from lfsr_cli.models.base import Model
-
-_UNLIT = 0.05
-"""A view this much darker than the brightest is outside the lens's aperture."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +29,7 @@ class Settings:
     tile: int | None = None
     orientation: str | None = None
     ensemble: bool = False
+    precision: Precision = Precision.AUTO
 
 
 def upscale(
@@ -44,6 +41,7 @@ def upscale(
     tile: int | None = None,
     orientation: str | None = None,
     ensemble: bool = False,
+    precision: str = Precision.AUTO,
 ) -> LightField:
     """Enlarge every view. The result has the type, channels, order and names of `field`.
 
@@ -52,6 +50,8 @@ def upscale(
     """
     if tile is not None and tile < 1:
         raise LfsrError(f"tile must be 1 or more, not {tile}")
+    if precision not in tuple(Precision):
+        raise LfsrError(f"unknown precision {precision!r}; choose {' or '.join(Precision)}")
     enlarger = open_enlarger(model, scale, device)
     size = field.views.nbytes * enlarger.scale**2
     if size > (free := machine.free_memory()):
@@ -59,19 +59,24 @@ def upscale(
             f"the result takes {machine.describe_bytes(size)} and {machine.describe_bytes(free)} "
             "of memory is free; `lfsr upscale` can write it to a folder of views instead"
         )
-    return enlarge(field, enlarger, Settings(tile, orientation, ensemble))
+    return enlarge(field, enlarger, Settings(tile, orientation, ensemble, Precision(precision)))
 
 
-def open_enlarger(model: "str | PathLike[str] | Model", scale: int | None, device: str) -> Enlarger:
+def open_enlarger(
+    model: "str | PathLike[str] | Model",
+    scale: int | None,
+    device: str,
+) -> Enlarger:
+    """What runs `model`, which is as `upscale` takes it. Only a network loads torch."""
     if model == catalog.BICUBIC:
         return Enlarger(catalog.checked_scale(scale) or catalog.DEFAULT_SCALE)
-    from lfsr_cli.inference.network import NetworkEnlarger
+    from lfsr_cli.inference.network import open_network
     from lfsr_cli.models.store import load_model
 
     network = load_model(model, scale) if isinstance(model, str | PathLike) else model
     if scale not in (None, network.scale):
         raise ModelError(f"this model enlarges x{network.scale}, not x{scale}")
-    return NetworkEnlarger(network, device)
+    return open_network(network, device)
 
 
 def enlarged_shape(field: LightField, scale: int) -> tuple[int, ...]:
@@ -86,90 +91,84 @@ def enlarge(
     advance: Callable[[float], None] = lambda share: None,
 ) -> LightField:
     """Enlarge `field`, into `out` if given. `advance` is told each share of the work done."""
-    tiling.check_grid(enlarger, field.grid)
+    passes.check_grid(enlarger, field.grid)
     if out is None:
         out = np.empty(enlarged_shape(field, enlarger.scale), field.views.dtype)
-    orientation = settings.orientation or find_orientation(field.views)
-    small = LightField(to_standard(field.views, orientation), field.peak, field.is_luma)
-    large = to_standard(out, orientation)
-    level = _brightness(small)
-    if not settings.orientation and _is_reversed(level):
-        both = np.s_[::-1, ::-1]
-        small, large, level = small.select(*both), large[both], level[both]
-    stand_ins = _stand_ins(level)
+    small, large = _in_standard_order(field, out, settings.orientation)
+    found = survey(small, enlarger)
+    sample = detailed_sample(small, enlarger.grid or 3)
+    if found.exposure:
+        sample = within_reach(found.exposure.normal(sample))
+    enlarger.prepare(sample, settings.precision)
+
     shape = small.views.shape[:4]
     size = (settings.tile,) * 2 if settings.tile else tiling.tile_size(enlarger, shape)
+    job = _Job(small, large, enlarger, found, settings.ensemble)
+    for share in tiling.run_tiles(enlarger, shape, size, job.enlarge_tile):
+        scratch.release(out)
+        advance(share)
+    return replace(field, views=out, lattice=None)
 
-    def luma_at(ys: slice, xs: slice) -> np.ndarray:
-        luma = small.crop(ys, xs).luma()
-        for unlit, lit in stand_ins.items():
+
+def _in_standard_order(
+    field: LightField, out: np.ndarray, given: str | None
+) -> tuple[LightField, np.ndarray]:
+    """The input and the place for its result, with their views in the order that networks take."""
+    orientation = given or find_orientation(field.views)
+    views, large = to_standard(field.views, orientation), to_standard(out, orientation)
+    small = LightField(views, field.peak, field.is_luma, lattice=field.lattice)
+    if not given and is_reversed(small):
+        both = np.s_[::-1, ::-1]
+        return small.select(*both), large[both]
+    return small, large
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The path of one tile from `small` into `large`."""
+
+    small: LightField
+    large: np.ndarray
+    enlarger: Enlarger
+    found: Survey
+    ensemble: bool
+
+    def enlarge_tile(self, tile: tiling.Tile) -> None:
+        scale = self.enlarger.scale
+        part = self.small.crop(tile.y.read, tile.x.read)
+        luma = part.luma()
+        for unlit, lit in self.found.stand_ins.items():
             luma[unlit] = luma[lit]
-        return luma
+        enlarged = self._at_normal_exposure(luma, tile)
 
-    def finish(tile: tiling.Tile, luma: np.ndarray, place: tuple[int, ...]) -> None:
-        y, x = (span.scaled(enlarger.scale) for span in tile)
-        part = small.crop(tile[0].read, tile[1].read)
-        sharp = luma[place]
-        if place in stand_ins:
-            sharp = resize.enlarge(part.view_luma(*place), enlarger.scale)[y.inner, x.inner]
-        large[place][y.keep, x.keep] = _join(part, place, sharp, enlarger.scale, (y.inner, x.inner))
+        y, x = tile.y.scaled(scale), tile.x.scaled(scale)
+        inner = y.inner, x.inner
+        for place in np.ndindex(part.grid):
+            is_unlit = place in self.found.stand_ins
+            view = resize.enlarge(part.view_luma(*place), scale) if is_unlit else enlarged[place]
+            self.large[place][y.keep, x.keep] = color.large_view(
+                part, place, view[inner], scale, inner
+            )
 
-    with ThreadPoolExecutor(machine.threads()) as pool:
-        for tile, luma in tiling.run_tiles(enlarger, shape, luma_at, size, settings.ensemble):
-            list(pool.map(partial(finish, tile, luma), np.ndindex(small.grid)))
-            scratch.release(out)
-            advance(luma.size / prod(out.shape[:4]))
-    return replace(field, views=out)
+    def _at_normal_exposure(self, luma: np.ndarray, tile: tiling.Tile) -> np.ndarray:
+        exposure = self.found.exposure
+        if exposure is None:
+            return self._through_network(luma, tile)
+        normal = exposure.normal(luma)
+        usual = within_reach(normal)
+        large = self._through_network(usual, tile)
+        for place in np.ndindex(luma.shape[:2]):
+            if (outliers := normal[place] - usual[place]).any():
+                large[place] += resize.enlarge(outliers, self.enlarger.scale)
+            large[place] = exposure.restored(large[place])
+        return large
 
-
-def _join(
-    small: LightField,
-    place: tuple[int, ...],
-    luma: np.ndarray,
-    scale: int,
-    inner: tuple[slice, slice],
-) -> np.ndarray:
-    """One large view's pixels, from its enlarged luma and the bicubic of its other channels."""
-    if small.is_luma:
-        return luma[..., None]
-    view = small.views[place].astype(np.float32) / small.peak
-
-    def enlarged(plane: np.ndarray) -> np.ndarray:
-        return resize.enlarge(plane, scale)[inner]
-
-    if small.channels >= 3:
-        chroma = cv2.transform(np.ascontiguousarray(view[..., :3]), RGB_TO_YCBCR[1:])
-        ycbcr = cv2.merge([luma, enlarged(chroma[..., 0]), enlarged(chroma[..., 1])])
-        pixels = cv2.transform(ycbcr, YCBCR_TO_RGB)
-    else:
-        pixels = luma_to_grey(luma)[..., None]
-    if small.has_alpha:
-        pixels = np.dstack([pixels, enlarged(view[..., -1])])
-    if small.is_float:
-        return pixels.clip(min(view.min(), 0), max(view.max(), 1))
-    return quantize(pixels, small.peak)
-
-
-def _brightness(field: LightField) -> np.ndarray:
-    """Each view's mean grey, [rows, columns], from a sample of its pixels."""
-    sample = slice(None, None, max(min(field.height, field.width) // 64, 1))
-    return luma_to_grey(field.crop(sample, sample).luma().mean((2, 3), np.float64))
-
-
-def _is_reversed(level: np.ndarray) -> bool:
-    """Pick one of a grid's two standard orders by its content.
-
-    Reversing both view axes keeps a grid standard, but moves a network's result by up to 0.1 dB.
-    Any rule will do that flips with the order, so that how views were stored has no effect.
-    """
-    return bool(((level - level[::-1, ::-1]) * np.indices(level.shape).sum(0)).sum() < -1e-6)
-
-
-def _stand_ins(level: np.ndarray) -> dict[tuple[int, ...], tuple[int, ...]]:
-    """For each black view, the nearest lit one, which the network sees in its place."""
-    unlit = (level < _UNLIT * level.max()) & (level.max() > 1e-6)
-    lit = np.argwhere(~unlit)
-    return {
-        tuple(place): tuple(lit[np.square(lit - place).sum(1).argmin()])
-        for place in np.argwhere(unlit)
-    }
+    def _through_network(self, luma: np.ndarray, tile: tiling.Tile) -> np.ndarray:
+        lattice = self.found.lattice
+        here = lattice.cropped(tile.y.read.start, tile.x.read.start) if lattice else None
+        run = partial(
+            passes.ensemble if self.ensemble else passes.once, self.enlarger, lattice=here
+        )
+        if self.found.disparities is None:
+            return run(luma)
+        return shifts.enlarge(run, luma, self.found.disparities, self.enlarger.scale)

@@ -1,21 +1,27 @@
 """What every architecture declares, so that one tiler and one trainer serve them all."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
 from lfsr_cli.errors import ModelError
 
-SLOPE = 0.1
-"""The slope of every leaky ReLU."""
+LEAKY_SLOPE = 0.1
 
 
 @dataclass(frozen=True)
 class Config:
-    """Settings that shape a network. They are stored in its weights file."""
+    """Settings that shape a network. They are stored in its weights file.
+
+    A default is what a file that lacks the setting means, so it never changes. `Model.design` has
+    the settings for new networks.
+    """
 
     scale: int = 4
+    exposure: bool = False
+    """Whether it was trained for input that is brought to a normal range."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -31,30 +37,48 @@ class Config:
 class Model(nn.Module):
     """Maps studio luma [batch, rows, columns, h, w] to the same at `scale` times the size."""
 
+    config_class: ClassVar[type[Config]]
     architecture: ClassVar[str]
+    design: ClassVar[Mapping[str, Any]] = {}
+    """The settings of a network that is trained from scratch, where they differ from `Config`'s."""
+    recipe: ClassVar[Mapping[str, Any]] = {}
+    """Where its default training recipe differs from `Recipe`'s own."""
+    subpixel_tensors: ClassVar[tuple[str, ...]]
+    """Tensors whose first axis ends in the scale x scale pixels that one input pixel becomes."""
+    validation_side: ClassVar[int]
+    """The side, in input pixels, of a region that it enlarges in about a second on one core."""
+
     grid: ClassVar[int | None] = None
     """The one size of square grid that the network takes, or None for any grid."""
     margin: ClassVar[int]
     """The context, in input pixels, that a tile needs on each side."""
     alignment: ClassVar[int] = 1
     """Tiles start at multiples of this."""
-    tile_memory: ClassVar[int] = 1 << 30
-    """The bytes that a tile is worth: a larger one would save too little overlap to matter."""
+    tile_memory: ClassVar[int] = 3 << 28
+    """The most bytes to spend on a tile: a larger one would save too little overlap to matter."""
+
+    takes_lattice = False
+    """Whether `forward` and `infer` take a lattice's maps, [batch, 2, h, w], after the luma."""
+    takes_shifts = False
+    """Whether it was trained on wrong geometry, so that shifting wide baselines helps it."""
 
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.config = config
         self.scale = config.scale
 
-    def bytes_per_pixel(self, rows: int, fuses: bool) -> int:
-        """The peak memory of `infer` for each input pixel of each view, on a grid of `rows`."""
+    def bytes_per_pixel(self) -> int:
+        """The peak memory of `infer` for each input pixel of each view."""
         raise NotImplementedError
 
     def start_from_bicubic(self) -> None:
         """Set a new network's weights for training: its first output is its bicubic alone."""
         raise NotImplementedError
 
-    def infer(self, luma: Tensor) -> Tensor:
+    def inherit(self, tensors: Mapping[str, Tensor], config: Config) -> dict[str, Tensor]:
+        """Weights for this network from those of a relative, which has that `config`."""
+        return dict(tensors)
+
+    def infer(self, luma: Tensor, *lattice: Tensor) -> Tensor:
         """Enlarge a tile of any size, in time and memory that grow linearly with it."""
-        result: Tensor = self(luma)
-        return result
+        return self(luma, *lattice)

@@ -12,11 +12,12 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 
 from lfsr_cli.errors import ModelError
+from lfsr_cli.models import registry
 
 FORMAT = "lfsr-weights"
 FORMAT_VERSION = 1
-ARCHITECTURES = ("dpt-lite", "dpt")
-DEFAULT_MODEL = "dpt-lite"
+ARCHITECTURES = tuple(registry.ARCHITECTURES)
+DEFAULT_MODEL = registry.DEFAULT_MODEL
 DEFAULT_SCALE = 4
 BICUBIC = "bicubic"
 """The name that stands for no network, where a command allows it."""

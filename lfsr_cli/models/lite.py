@@ -1,12 +1,8 @@
-"""`dpt-lite`: a compact detail-preserving Transformer for any grid of views.
+"""`dpt-lite`: a compact detail-preserving Transformer for any grid of views."""
 
-Features stay in one layout, [batch, row, y, column, x, channel]. Parallax is a slanted line in the
-(column, x) and (row, y) planes, and a convolution over either plane, or over (y, x), is a
-channels-last convolution on a view of that layout, with no copy.
-"""
-
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -14,25 +10,22 @@ import torch.nn.functional as F
 from einops import rearrange
 from torch import Tensor, nn
 
+from lfsr_cli.errors import ModelError
 from lfsr_cli.imaging import resize
-from lfsr_cli.imaging.spans import padded_spans
-from lfsr_cli.models import fused
-from lfsr_cli.models.base import Config, Model
+from lfsr_cli.models.base import LEAKY_SLOPE, Config, Model
+from lfsr_cli.models.epipolar import (
+    WINDOW,
+    EpipolarAttention,
+    EpipolarBlock,
+    Plane,
+    PlaneConv,
+    RowColumnAttention,
+)
 
 GAIN = 16
 """Detail is small beside luma: it is multiplied by this going in, and divided coming out."""
-WINDOW = 8
-"""Attention spans this many pixels along an epipolar line."""
-NEIGHBOURS = 2
-"""Attention spans this many views to either side, so that every grid looks like those trained."""
-_SWEEP_ROWS = 4
-"""From this many rows of views on, running a block row by row saves memory."""
-_SWEEP_BYTES = 1 << 26
-"""On smaller features it is a tenth slower, and there is little to save."""
-_VIEWS_AT_ONCE = 6
-"""Longer lines of views attend in pieces, so that the cost does not grow with their square."""
-_TOKENS_AT_ONCE = 26_000
-"""The scores of this many tokens stay in the cache."""
+_FLAT = 0.1 / 255
+"""Where neighbouring pixels differ by less than this, the added detail fades to nothing."""
 
 
 @dataclass(frozen=True)
@@ -40,207 +33,165 @@ class LiteConfig(Config):
     width: int = 32
     blocks: int = 10
     attention_width: int = 16
+    self_attention: bool = True
+    """Whether the content branch has attention of its own, beside the fusion's."""
+    leaky: bool = True
+    """Leaky ReLU, or the plain one that 8-bit arithmetic needs."""
+    lattice: bool = False
+    shifts: bool = False
+    int8: bool = False
+    """Whether it holds its blocks' ranges, and was trained with their rounding."""
 
-
-class PlaneConv(nn.Conv2d):
-    """A 3x3 convolution over one plane of the light field: `row`, `column` or `view`."""
-
-    def __init__(self, plane: str, inputs: int, outputs: int, activate: bool = False) -> None:
-        super().__init__(inputs, outputs, 3)
-        self.plane = plane
-        self.activate = activate
-
-    def forward(self, x: Tensor, add: Tensor | None = None) -> Tensor:
-        b, u, h, v, w, _ = x.shape
-        weight: Tensor = self.weight
-        shape: tuple[int, ...]
-        dilation = None
-        if self.plane == "row":
-            shape = (b * u * h, v, w)
-        elif self.plane == "view":
-            shape, weight = (b * u, h, v, w), weight.unsqueeze(3)
-        elif torch.is_grad_enabled():
-            # Dilation steps along y. The conv3d below is faster, but oneDNN's bfloat16 weight
-            # gradient for it is garbage on a grid of two rows (torch 2.13).
-            shape, dilation = (b, u, h * v * w), (1, v * w)
-        else:
-            shape, weight = (b, u, h, v * w), weight.unsqueeze(4)
-
-        def planes(features: Tensor) -> Tensor:
-            return features.reshape(*shape, -1).movedim(-1, 1)
-
-        residual = None if add is None else planes(add)
-        y = fused.convolve(planes(x), weight, self.bias, dilation, self.activate, residual)
-        return y.movedim(1, -1).reshape(b, u, h, v, w, -1)
-
-
-class EpipolarBlock(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.row = PlaneConv("row", width, width, activate=True)
-        self.column = PlaneConv("column", width, width, activate=True)
-        self.view = PlaneConv("view", width, width)
-
-    def forward(self, x: Tensor) -> Tensor:
-        large = x.nbytes > _SWEEP_BYTES
-        if fused.applies(x) and len(x) == 1 and x.shape[1] >= _SWEEP_ROWS and large:
-            return self._sweep(x)
-        return self.view(self.column(self.row(x)), add=x)
-
-    def _sweep(self, x: Tensor) -> Tensor:
-        """The same sums in the memory of `x`, one row of views at a time.
-
-        The column convolution needs three rows. They take turns in a ring, and its taps turn too.
-        """
-        rows = x.split(1, 1)
-        ring = x.new_empty(1, 3, *x.shape[2:])
-        planes = ring.flatten(3, 4).movedim(-1, 1)
-        ring[:, 2] = 0
-        ring[:, :1] = self.row(rows[0])
-        for u, row in enumerate(rows):
-            ring[:, (u + 1) % 3] = self.row(rows[u + 1])[:, 0] if u + 1 < len(rows) else 0
-            taps = self.column.weight.roll(u - 1, 2).unsqueeze(4)
-            mixed = fused.convolve(planes, taps, self.column.bias, activate=True, padding=(0, 1, 0))
-            self.view(mixed.movedim(1, -1).reshape(row.shape), add=row)
-        return x
-
-
-class EpipolarAttention(nn.Module):
-    """Attention among the views of each row, or each column, in windows of an epipolar line."""
-
-    def __init__(self, along: str, width: int, source_width: int, inner: int) -> None:
-        super().__init__()
-        self.along = along
-        self.query = nn.Linear(width, inner)
-        self.key_value = nn.Linear(source_width, 2 * inner)
-        self.out = nn.Linear(inner, width)
-        self.position = nn.Parameter(torch.zeros(2 * NEIGHBOURS + 1, 2 * WINDOW - 1))
-
-    def forward(self, x: Tensor, source: Tensor) -> Tensor:
-        queries, pairs = self.query(x), self.key_value(source)
-        axis = 4 if self.along == "row" else 2
-        whole, rest = x.shape[axis] // WINDOW, x.shape[axis] % WINDOW
-        if whole and rest:
-            sizes = [whole * WINDOW, rest]
-            parts = map(self._attend, queries.split(sizes, axis), pairs.split(sizes, axis))
-            return x + self.out(torch.cat(list(parts), axis))
-        return x + self.out(self._attend(queries, pairs))
-
-    def _attend(self, queries: Tensor, pairs: Tensor) -> Tensor:
-        if self.along == "row":
-            grid, tokens = "b i j view (n p) c", "b i j n (view p) c"
-            views, length = queries.shape[3:5]
-        else:
-            grid, tokens = "b view (n p) i j c", "b n i j (view p) c"
-            views, length = queries.shape[1:3]
-        window = min(WINDOW, length)
-        q = rearrange(queries, f"{grid} -> {tokens}", p=window)
-        k, v = rearrange(pairs, f"{grid} -> {tokens}", p=window).flatten(0, 3).chunk(2, -1)
-        bias = self._bias(views, window).to(q.dtype)
-        pieces = []
-        for span in padded_spans(slice(0, views), views, _VIEWS_AT_ONCE, NEIGHBOURS, 1):
-            read, keep = span.scaled(window)
-            scores = torch.baddbmm(
-                bias[keep, read], q.flatten(0, 3)[:, keep], k[:, read].mT, alpha=q.shape[-1] ** -0.5
-            )
-            pieces.append(scores.softmax(-1, dtype=torch.float32).to(v.dtype) @ v[:, read])
-        attended = (torch.cat(pieces, 1) if pieces[1:] else pieces[0]).view_as(q)
-        return rearrange(attended, f"{tokens} -> {grid}", p=window)
-
-    def _bias(self, views: int, window: int) -> Tensor:
-        token = torch.arange(views * window, device=self.position.device)
-        view, pixel = token // window, token % window
-        apart = view[:, None] - view
-        bias = self.position[
-            apart.clamp(-NEIGHBOURS, NEIGHBOURS) + NEIGHBOURS, pixel[:, None] - pixel + WINDOW - 1
-        ]
-        return (bias * 4).masked_fill(apart.abs() > NEIGHBOURS, -torch.inf)
-
-
-class RowColumnAttention(nn.Module):
-    """Row, then column attention: on `x` itself, or with keys and values from `source`."""
-
-    def __init__(self, width: int, source_width: int, inner: int) -> None:
-        super().__init__()
-        self.row = EpipolarAttention("row", width, source_width, inner)
-        self.column = EpipolarAttention("column", width, source_width, inner)
-
-    def forward(self, x: Tensor, source: Tensor | None = None) -> Tensor:
-        if not fused.applies(x):
-            return self._both(x, source)
-        # No window crosses the edge of a band that starts at multiples of WINDOW.
-        _, rows, h, columns, w, _ = x.shape
-        width = WINDOW * max(_TOKENS_AT_ONCE // (rows * columns * WINDOW**2), 1)
-        for top, left in product(range(0, h, WINDOW), range(0, w, width)):
-            band = np.s_[:, :, top : top + WINDOW, :, left : left + width]
-            x[band] = self._both(
-                x[band].contiguous(), None if source is None else source[band].contiguous()
-            )
-        return x
-
-    def _both(self, x: Tensor, source: Tensor | None) -> Tensor:
-        for attention in (self.row, self.column):
-            x = attention(x, x if source is None else source)
-        return x
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.int8 and self.leaky:
+            raise ModelError("int8=true needs leaky=false")
 
 
 class DPTLite(Model):
+    config_class = LiteConfig
     architecture = "dpt-lite"
+    design: ClassVar[Mapping[str, Any]] = {
+        "blocks": 16,
+        "self_attention": False,
+        "leaky": False,
+        "exposure": True,
+        "lattice": True,
+        "shifts": True,
+    }
+    recipe: ClassVar[Mapping[str, Any]] = {"moved": 0.14, "hexagonal": 0.14, "processed": 0.1}
+    subpixel_tensors = ("upsampler.weight", "upsampler.bias")
+    validation_side = 64
     margin = 8
     alignment = WINDOW
+    config: LiteConfig
     taps: Tensor
 
     def __init__(self, config: LiteConfig) -> None:
         super().__init__(config)
+        self.takes_lattice, self.takes_shifts = config.lattice, config.shifts
         width, inner = config.width, config.attention_width
-        early = config.blocks // 3
+        slope = LEAKY_SLOPE if config.leaky else 0
+
+        def blocks(count: int, channels: int = width) -> list[nn.Module]:
+            return [EpipolarBlock(channels, slope, config.int8) for _ in range(count)]
+
+        third = config.blocks // 3
         self.content = nn.Sequential(
-            PlaneConv("view", 2, width),
-            *(EpipolarBlock(width) for _ in range(early)),
-            RowColumnAttention(width, width, inner),
-            *(EpipolarBlock(width) for _ in range(early)),
+            PlaneConv(Plane.VIEW, 2, width),
+            *blocks(third),
+            RowColumnAttention(width, width, inner) if config.self_attention else nn.Identity(),
+            *blocks(third),
         )
-        self.gradient = nn.Sequential(PlaneConv("view", 3, inner), EpipolarBlock(inner))
+        self.gradient = nn.Sequential(PlaneConv(Plane.VIEW, 3, inner), *blocks(1, inner))
         self.fusion = RowColumnAttention(width, inner, inner)
-        self.reconstruction = nn.Sequential(
-            *(EpipolarBlock(width) for _ in range(config.blocks - 2 * early))
+        self.reconstruction = nn.Sequential(*blocks(config.blocks - 2 * third))
+        self.upsampler = PlaneConv(Plane.VIEW, width, config.scale**2)
+        self.lattice = nn.ModuleList(
+            nn.Linear(2, width, bias=False) for _ in range(3 if config.lattice else 0)
         )
-        self.upsampler = PlaneConv("view", width, config.scale**2)
         taps = resize.enlarging_taps(config.scale)
         kernels = np.einsum("ay,bx->abyx", taps, taps).reshape(-1, 1, 5, 5)
         self.register_buffer("taps", torch.tensor(kernels, dtype=torch.float32), persistent=False)
 
-    def bytes_per_pixel(self, rows: int, fuses: bool) -> int:
-        width = self.upsampler.in_channels
-        if not fuses:
-            return 64 * width
-        return 8 * width + 26 * width // rows if rows >= _SWEEP_ROWS else 18 * width
-
-    def start_from_bicubic(self) -> None:
-        last = [self.upsampler, *(m.view for m in self.modules() if isinstance(m, EpipolarBlock))]
-        outs = [m.out for m in self.modules() if isinstance(m, EpipolarAttention)]
-        for parameter in nn.ModuleList([*last, *outs]).parameters():
-            nn.init.zeros_(parameter)
-
-    def forward(self, luma: Tensor) -> Tensor:
+    def forward(self, luma: Tensor, lattice: Tensor | None = None) -> Tensor:
         h, w = luma.shape[-2:]
         padded = luma[..., resize.mirrored_indices(h, 2), :][..., resize.mirrored_indices(w, 2)]
-        content, gradient = _inputs(padded[..., 1:-1, 1:-1].transpose(2, 3))
-        features = self.fusion(self.content(content), self.gradient(gradient))
-        features = self.upsampler(self.reconstruction(features))
-        with torch.autocast(luma.device.type, enabled=False):
-            bicubic = F.conv2d(padded.reshape(-1, 1, h + 4, w + 4), self.taps)
-        bicubic = bicubic.view(*luma.shape[:3], -1, h, w).permute(0, 1, 4, 2, 5, 3)
-        large = torch.add(bicubic, features, alpha=1 / GAIN)
+        content, gradient, contrast = _inputs(padded[..., 1:-1, 1:-1].transpose(2, 3))
+
+        middle = len(self.content) // 2
+        x = self._placed(self.content[0](content), lattice, depth=0)
+        x = self._placed(self.content[1:middle](x), lattice, depth=1)
+        x = self.content[middle:](x)
+        x = self._placed(self.fusion(x, self.gradient(gradient)), lattice, depth=2)
+        detail = self.upsampler(self.reconstruction(x))
+
+        strength = contrast / (contrast + _FLAT) if self.config.exposure else contrast.new_ones(())
+        large = torch.addcmul(self._bicubic(padded), detail, strength, value=1 / GAIN)
         return rearrange(large, "b u h v w (i j) -> b u v (h i) (w j)", i=self.scale)
 
+    def _placed(self, x: Tensor, lattice: Tensor | None, depth: int) -> Tensor:
+        """The features, told where each pixel lies among the lenslets."""
+        if lattice is None:
+            return x
+        return x + self.lattice[depth](rearrange(lattice, "b c h w -> b 1 h 1 w c")).to(x.dtype)
 
-def _inputs(padded: Tensor) -> tuple[Tensor, Tensor]:
-    """Each branch's input, from luma [batch, row, y, column, x] with a border of one pixel."""
+    def _bicubic(self, padded: Tensor) -> Tensor:
+        """MATLAB's bicubic of luma with a border of two pixels, its sub-pixels as channels."""
+        with torch.autocast(padded.device.type, enabled=False):
+            views = F.conv2d(padded.flatten(0, 2).unsqueeze(1), self.taps)
+        return rearrange(views.unflatten(0, padded.shape[:3]), "b u v c h w -> b u h v w c")
+
+    def bytes_per_pixel(self) -> int:
+        return 64 * self.config.width
+
+    def start_from_bicubic(self) -> None:
+        silent: list[nn.Module] = [self.upsampler, self.lattice]
+        silent += [m.view for m in self.modules() if isinstance(m, EpipolarBlock)]
+        silent += [m.out for m in self.modules() if isinstance(m, EpipolarAttention)]
+        for parameter in nn.ModuleList(silent).parameters():
+            nn.init.zeros_(parameter)
+
+    def inherit(self, tensors: Mapping[str, Tensor], config: Config) -> dict[str, Tensor]:
+        """A network may be deeper than its relative, and may add or drop its optional parts.
+
+        Each block starts from the relative's at the same depth. Where several do, the first is its
+        copy, and the others add nothing until they are trained.
+        """
+        assert isinstance(config, LiteConfig)
+        if config.blocks > self.config.blocks:
+            raise ModelError(f"it has {config.blocks} blocks, and a network can only grow")
+        self.start_from_bicubic()
+        inherited = self.state_dict()
+
+        def take(old: str, new: str) -> None:
+            for name, tensor in tensors.items():
+                moved = new + name.removeprefix(old)
+                if name.startswith(f"{old}.") and moved in inherited:
+                    inherited[moved] = tensor
+
+        for layer in ("content.0", "gradient", "fusion", "upsampler", "lattice"):
+            take(layer, layer)
+        take(f"content.{config.blocks // 3 + 1}", f"content.{len(self.content) // 2}")
+        for old, new in zip(_stages(config.blocks), _stages(self.config.blocks), strict=True):
+            parents = [old[i * len(old) // len(new)] for i in range(len(new) if old else 0)]
+            for i, parent in enumerate(parents):
+                is_copy = parents.index(parent) == i
+                for part in [""] if is_copy else [".row", ".column"]:
+                    take(parent + part, new[i] + part)
+        return inherited
+
+
+def _stages(blocks: int) -> list[list[str]]:
+    """The names of the blocks before the content's attention, after it, and after the fusion."""
+    third = blocks // 3
+    return [
+        [f"content.{1 + i}" for i in range(third)],
+        [f"content.{2 + third + i}" for i in range(third)],
+        [f"reconstruction.{i}" for i in range(blocks - 2 * third)],
+    ]
+
+
+def _inputs(padded: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """From luma [batch, row, y, column, x] with a border of one pixel, three sets of features.
+
+    They are the content branch's input, the gradient branch's, and the local contrast.
+    """
     centre = padded[:, :, 1:-1, :, 1:-1]
     left, right = padded[:, :, 1:-1, :, :-2], padded[:, :, 1:-1, :, 2:]
     above, below = padded[:, :, :-2, :, 1:-1], padded[:, :, 2:, :, 1:-1]
     high_pass = centre - (left + right + above + below) / 4
-    dx, dy = (right - left) * (GAIN / 2), (below - above) * (GAIN / 2)
     content = torch.stack([centre * 2 - 1, high_pass * GAIN], -1)
-    return content, torch.stack([dx, dy, torch.sqrt(dx * dx + dy * dy + 1e-6)], -1)
+    dx, dy = (right - left) * (GAIN / 2), (below - above) * (GAIN / 2)
+    gradient = torch.stack([dx, dy, torch.sqrt(dx * dx + dy * dy + 1e-6)], -1)
+    return content, gradient, _contrast(padded)
+
+
+def _contrast(padded: Tensor) -> Tensor:
+    """The range of values among each pixel and its eight neighbours, as one channel."""
+
+    def extreme(pick: Any) -> Tensor:
+        lines = pick(pick(padded[..., :-2], padded[..., 1:-1]), padded[..., 2:])
+        return pick(pick(lines[:, :, :-2], lines[:, :, 1:-1]), lines[:, :, 2:])
+
+    return (extreme(torch.maximum) - extreme(torch.minimum)).unsqueeze(-1)

@@ -12,25 +12,18 @@ import torch
 from torch import Tensor
 
 from lfsr_cli.errors import ModelError
-from lfsr_cli.models import catalog
+from lfsr_cli.models import catalog, registry
 from lfsr_cli.models.base import Model
-from lfsr_cli.models.dpt import DPT, DPTConfig
-from lfsr_cli.models.lite import DPTLite, LiteConfig
 from lfsr_cli.system.atomic import replacing
-
-_CLASSES: dict[str, tuple[Any, Any]] = {"dpt": (DPT, DPTConfig), "dpt-lite": (DPTLite, LiteConfig)}
 
 
 def build(architecture: str, config: Mapping[str, Any]) -> Model:
     """A network whose weights are yet to be loaded or trained."""
-    if architecture not in _CLASSES:
-        raise ModelError(f"unknown architecture {architecture!r}; known: {', '.join(_CLASSES)}")
-    network, settings = _CLASSES[architecture]
-    known = [field.name for field in fields(settings)]
+    network = registry.network_class(architecture)
+    known = [field.name for field in fields(network.config_class)]
     if unknown := config.keys() - known:
         raise ModelError(f"{architecture} has no setting {min(unknown)!r}, only {', '.join(known)}")
-    model: Model = network(settings(**config))
-    return model
+    return network(network.config_class(**config))
 
 
 def load_model(name_or_file: str | PathLike[str], scale: int | None = None) -> Model:

@@ -17,6 +17,7 @@ from lfsr_cli.system.atomic import replacing
 
 FORMAT = "lfsr-checkpoint"
 FORMAT_VERSION = 1
+_WEIGHTS = ("best", "average")
 
 
 @dataclass
@@ -30,20 +31,35 @@ class State:
     best_gain: float | None = None
     best: dict[str, Tensor] = field(default_factory=dict)
     """The weights at `best_step`."""
+    average: dict[str, Tensor] = field(default_factory=dict)
+    """The mean of recent weights, if the recipe keeps one."""
 
 
 def save(path: Path, state: State, model: Model, optimizer: torch.optim.Optimizer) -> None:
     tensors = {f"model/{name}": t for name, t in model.state_dict().items()}
     tensors |= {f"best/{name}": t for name, t in state.best.items()}
+    tensors |= {f"average/{name}": t for name, t in state.average.items()}
     for index, entries in optimizer.state_dict()["state"].items():
         tensors |= {f"optimizer/{index}/{name}": t for name, t in entries.items()}
-    figures: dict[str, Any] = vars(state) | {"best": {}}
+    figures = {name: value for name, value in vars(state).items() if name not in _WEIGHTS}
     header = {"format": FORMAT, "format_version": str(FORMAT_VERSION), "state": json.dumps(figures)}
     data = safetensors.torch.save(
         {name: t.cpu().contiguous() for name, t in tensors.items()}, header
     )
     with replacing(path) as staged:
         staged.write_bytes(data)
+
+
+def read_state(path: Path) -> State:
+    """A checkpoint's settings and counters, without its weights."""
+    try:
+        with safe_open(path, "pt") as file:
+            header = file.metadata() or {}
+    except SafetensorError as error:
+        raise TrainingError(f"{path}: damaged ({error}); delete it to start again") from None
+    if (header.get("format"), header.get("format_version")) != (FORMAT, str(FORMAT_VERSION)):
+        raise TrainingError(f"{path}: not a checkpoint that this version of lfsr reads")
+    return State(**json.loads(header["state"]))
 
 
 def load(
@@ -53,15 +69,8 @@ def load(
 
     With `any_init`, a fine-tuning run counts as the same whichever weights it started from.
     """
-    try:
-        with safe_open(path, "pt") as file:
-            header = file.metadata() or {}
-        tensors = safetensors.torch.load_file(path)
-    except SafetensorError as error:
-        raise TrainingError(f"{path}: damaged ({error}); delete it to start again") from None
-    if (header.get("format"), header.get("format_version")) != (FORMAT, str(FORMAT_VERSION)):
-        raise TrainingError(f"{path}: not a checkpoint that this version of lfsr reads")
-    state = State(**json.loads(header["state"]))
+    state = read_state(path)
+    tensors = safetensors.torch.load_file(path)
     if any_init and state.run["init"]:
         run = run | {"init": state.run["init"]}
     if changed := _first_change(state.run, run):
@@ -76,7 +85,7 @@ def load(
         }
 
     assign(model, part("model/"))
-    state.best = part("best/")
+    state.best, state.average = part("best/"), part("average/")
     entries: dict[int, dict[str, Tensor]] = {}
     for name, tensor in part("optimizer/").items():
         index, key = name.split("/")

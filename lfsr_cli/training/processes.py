@@ -1,4 +1,4 @@
-"""The processes that train together under `torchrun`; alone, a team of one."""
+"""The processes that train together under `torchrun`, or one alone."""
 
 import os
 from collections.abc import Iterator
@@ -22,11 +22,11 @@ class Processes:
         return self.rank == 0
 
     def share(self, model: nn.Module) -> nn.Module:
-        """`model`, with its gradients averaged over the team."""
+        """`model`, with its gradients averaged over the processes."""
         return nn.parallel.DistributedDataParallel(model) if self.size > 1 else model
 
     def largest(self, *values: float) -> list[float]:
-        """Each value's maximum over the team, so that all take the same decision."""
+        """Each value's maximum over the processes, so that all take the same decision."""
         if self.size == 1:
             return list(values)
         tensor = torch.tensor(values, dtype=torch.float64, device=self.device)

@@ -7,16 +7,23 @@ from typing import Any
 from lfsr_cli.errors import TrainingError
 
 _CHOICES = {"optimizer": ("soap", "adam"), "schedule": ("linear", "halving")}
+_WARM_UP_STEPS = 50
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """A default is what a checkpoint that lacks the setting means. See `default_recipe`."""
+
     optimizer: str = "soap"
     """`soap` or `adam`."""
     rate: float = 3e-3
     weight_decay: float = 0.02
     schedule: str = "linear"
     """`linear` warms up, then decays to zero; `halving` halves the rate after each fifth."""
+    hold: float = 0.0
+    """The share of the budget for which `linear` holds the rate before it decays."""
+    average: float = 0.0
+    """The weights that are scored and kept are a mean over about this share of the steps so far."""
     batch: int = 6
     """Patches of 5x5 views per step and process. Other grids take about as many pixels."""
     patch: int = 12
@@ -29,6 +36,12 @@ class Recipe:
     """The share of patches that are rendered."""
     degraded: float = 0.25
     """The share of patches with another kernel, blur, noise or JPEG."""
+    processed: float = 0.0
+    """The share that is soft or sharpened, or has noise that the views share."""
+    moved: float = 0.0
+    """The share whose views are off their places, or far apart."""
+    hexagonal: float = 0.0
+    """The share that is recorded through hexagonal lenslets."""
     other_grids: float = 0.15
     """The share of steps on grids other than 5x5, for networks that take them."""
     varied: float = 0.4
@@ -49,6 +62,14 @@ class Recipe:
         if self.patch <= 2 * self.border:
             raise TrainingError("patch must be more than twice the border")
 
+    def rate_at(self, step: int, spent: float) -> float:
+        """The learning rate at this step, when the share `spent` of the budget is used."""
+        if self.schedule == "halving":
+            return self.rate / 2 ** int(5 * spent)
+        warm_up = min(1, (step + 1) / _WARM_UP_STEPS)
+        decay = (1 - spent) / (1 - self.hold) if spent > self.hold else 1
+        return self.rate * warm_up * decay
+
     def changed(self, settings: Mapping[str, Any]) -> "Recipe":
         known = [setting.name for setting in fields(self)]
         if unknown := settings.keys() - known:
@@ -56,23 +77,25 @@ class Recipe:
         return replace(self, **settings)
 
 
-def preset(name: str, architecture: str, scale: int, fine_tuning: bool) -> Recipe:
-    """The recipe called `default` or `paper`."""
-    plain = Recipe(
-        synthetic=0.0, degraded=0.0, other_grids=0.0, varied=0.0, balance=0.0, weight_decay=0.0
-    )
-    if name == "paper":
-        return replace(
-            plain,
-            optimizer="adam",
-            rate=2e-4,
-            schedule="halving",
-            batch=8,
-            patch=64 // scale,
-            candidates=1,
-        )
-    recipe = Recipe()
-    if architecture == "dpt":
-        # Its bicubic leaks between views. On small patches, mending that would be all it learns.
-        recipe = Recipe(rate=8e-4, batch=2, border=2, degraded=0.0, synthetic=0.15)
+def default_recipe(settings: Mapping[str, Any], fine_tuning: bool) -> Recipe:
+    """The recipe for a new run, from an architecture's own `settings`."""
+    recipe = Recipe().changed(settings)
     return replace(recipe, rate=recipe.rate / 4) if fine_tuning else recipe
+
+
+def paper_recipe(scale: int) -> Recipe:
+    """How the DPT paper trained."""
+    return Recipe(
+        optimizer="adam",
+        rate=2e-4,
+        weight_decay=0.0,
+        schedule="halving",
+        batch=8,
+        patch=64 // scale,
+        candidates=1,
+        synthetic=0.0,
+        degraded=0.0,
+        other_grids=0.0,
+        varied=0.0,
+        balance=0.0,
+    )

@@ -1,12 +1,11 @@
 """The training loop."""
 
-import copy
 import json
 import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -29,8 +28,13 @@ from lfsr_cli.training.validation import Validator
 
 _VALIDATIONS = 10
 _SAVE_SECONDS = 30
-_WARM_UP_STEPS = 50
+_LONGEST_AVERAGE = 2000
+"""Steps. A mean over more would lag behind a network that is still learning."""
 _GRADIENT_NORM = 1e-3
+
+
+def checkpoint_of(output: Path) -> Path:
+    return output.with_suffix(".checkpoint")
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Run:
 
     @property
     def checkpoint(self) -> Path:
-        return self.output.with_suffix(".checkpoint")
+        return checkpoint_of(self.output)
 
     @property
     def log(self) -> Path:
@@ -75,27 +79,31 @@ class Trainer:
         training: Sequence[Scene],
         held_out: Sequence[Scene],
         photos: Sequence[np.ndarray],
-        team: Processes,
+        processes: Processes,
     ) -> None:
-        self.model, self.run, self.team = model.to(team.device), run, team
+        self.model, self.run, self.processes = model.to(processes.device), run, processes
         recipe = run.recipe
         for scene in (*training, *held_out):
             if min(scene.luma.shape[:2]) < (model.grid or 1):
                 raise TrainingError(f"{scene.name}: {model.architecture} needs 5x5 views or more")
+        lumas = [scene.luma for scene in training]
         self.sampler = Sampler(
-            [scene.luma for scene in training],
+            lumas,
             photos,
             recipe,
             model.scale,
             run.seed,
-            not model.grid,
+            any_grid=not model.grid,
+            exposure=model.config.exposure,
         )
-        self.validator = Validator(held_out, model, recipe.degraded, run.long)
+        self.validator = Validator(held_out, model, recipe, run.long)
         self.optimizer: torch.optim.Optimizer = (
             Soap if recipe.optimizer == "soap" else torch.optim.AdamW
         )(model.parameters(), lr=recipe.rate, weight_decay=recipe.weight_decay)
-        self.precision = _precision(team.device)
-        self.scaler = torch.GradScaler(team.device.type, enabled=self.precision == torch.float16)
+        self.precision = _precision(processes.device)
+        self.scaler = torch.GradScaler(
+            processes.device.type, enabled=self.precision == torch.float16
+        )
         identity = {
             "network": {"architecture": model.architecture, **asdict(model.config)},
             "recipe": asdict(recipe),
@@ -109,16 +117,14 @@ class Trainer:
             self.state = checkpoint.load(
                 run.checkpoint, identity, model, self.optimizer, run.init_is_shipped
             )
-            if team.leads:
+            if processes.leads:
                 # Under another budget or release, its stored gain came from other pixels.
-                best = copy.deepcopy(self.model)
-                store.assign(best, self.state.best)
-                self.state.best_gain = float(np.mean(self.validator.gains(best, team.device)))
+                self.state.best_gain = float(np.mean(self._gains(self.state.best)))
 
     def train(self, report: Callable[[float, dict[str, Any]], None]) -> bool:
         """Spend the budget and write the best weights. False if interrupted, and saved."""
         run, state = self.run, self.state
-        shared = self.team.share(self.model)
+        shared = self.processes.share(self.model)
         losses: list[float] = []
         saved = state.seconds
         if state.step == 0:
@@ -132,36 +138,34 @@ class Trainer:
                 losses.append(self._step(shared, spent))
                 state.step += 1
                 state.cpu_seconds = time.process_time() - cpu_clock
-                state.seconds, stop = self.team.largest(
+                state.seconds, stop = self.processes.largest(
                     time.monotonic() - clock, interrupted.is_set()
                 )
                 if int(min(run.spent(state), 1) * _VALIDATIONS) > int(spent * _VALIDATIONS):
                     self._validate(losses, report)
                     losses = []
-                elif self.team.leads:
+                elif self.processes.leads:
                     report(run.spent(state), {"step": state.step, "loss": np.mean(losses[-100:])})
-                if self.team.leads and (stop or state.seconds > saved + _SAVE_SECONDS):
+                if self.processes.leads and (stop or state.seconds > saved + _SAVE_SECONDS):
                     checkpoint.save(run.checkpoint, state, self.model, self.optimizer)
                     saved = state.seconds
                 if stop:
                     return False
-        if self.team.leads:
+        if self.processes.leads:
             self._finish()
         return True
 
     def _step(self, shared: torch.nn.Module, spent: float) -> float:
-        recipe, step, device = self.run.recipe, self.state.step, self.team.device
-        if recipe.schedule == "halving":
-            rate = recipe.rate / 2 ** int(5 * spent)
-        else:
-            rate = recipe.rate * min(1, (step + 1) / _WARM_UP_STEPS) * (1 - spent)
+        recipe, step, device = self.run.recipe, self.state.step, self.processes.device
         for group in self.optimizer.param_groups:
-            group["lr"] = rate
-        batch = self.sampler.batch(step, self.team.rank)
-        small, truth = (torch.from_numpy(side).to(device) for side in batch)
+            group["lr"] = recipe.rate_at(step, spent)
+        batch = self.sampler.batch(step, self.processes.rank)
+        small, truth, maps = (torch.from_numpy(part).to(device) for part in batch)
+        lattice = [maps] if self.model.takes_lattice else []
         with torch.autocast(device.type, self.precision, enabled=self.precision is not None):
-            difference = shared(small) - truth
-        inner = slice(edge := recipe.border * self.model.scale, truth.shape[-1] - edge)
+            difference = shared(small, *lattice) - truth
+        edge = recipe.border * self.model.scale
+        inner = slice(edge, truth.shape[-1] - edge)
         errors = difference[..., inner, inner].abs().flatten(1).mean(1)
         # PSNR is a logarithm: a patch counts by its relative error, not by how hard it is.
         weights = (errors.detach() + 1e-3) ** -recipe.balance
@@ -179,19 +183,35 @@ class Trainer:
             torch.nn.utils.clip_grad_norm_(self.model.parameters(), _GRADIENT_NORM)
         self.scaler.step(self.optimizer)
         self.scaler.update()
+        if recipe.average:
+            self._update_average()
         return float(loss)
+
+    def _update_average(self) -> None:
+        state, weights = self.state, self.model.state_dict()
+        steps = min(1 + self.run.recipe.average * state.step, _LONGEST_AVERAGE)
+        for name, weight in weights.items():
+            mean = state.average.get(name, weight).to(weight.device)
+            state.average[name] = mean.lerp(weight, 1 / steps)
+
+    def _gains(self, weights: Mapping[str, torch.Tensor]) -> list[float]:
+        """Each held-out scene's gain over bicubic with these weights."""
+        model = store.build(self.model.architecture, asdict(self.model.config))
+        store.assign(model, weights)
+        return self.validator.gains(model, self.processes.device)
 
     def _validate(
         self, losses: list[float], report: Callable[[float, dict[str, Any]], None]
     ) -> None:
-        if not self.team.leads:
+        if not self.processes.leads:
             return
         state = self.state
-        gains = self.validator.gains(self.model, self.team.device)
+        weights = state.average or self.model.state_dict()
+        gains = self._gains(weights)
         gain = float(np.mean(gains))
         if state.best_gain is None or gain > state.best_gain:
             state.best_gain, state.best_step = gain, state.step
-            state.best = {name: t.cpu().clone() for name, t in self.model.state_dict().items()}
+            state.best = {name: t.cpu().clone() for name, t in weights.items()}
         entry = {
             "step": state.step,
             "seconds": round(state.seconds, 1),
@@ -215,8 +235,8 @@ class Trainer:
             "held_out_gain": state.best_gain,
             "minutes": round(state.seconds / 60, 2),
             "cpu_minutes": round(state.cpu_seconds / 60, 2),
-            "device": self.team.device.type,
-            "processes": self.team.size,
+            "device": self.processes.device.type,
+            "processes": self.processes.size,
         }
         store.save(self.model, self.run.output, training, self.run.half)
         self.run.checkpoint.unlink(missing_ok=True)

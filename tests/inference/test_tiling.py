@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from lfsr_cli import LfsrError, LightField
 from lfsr_cli.imaging import resize
-from lfsr_cli.inference import pipeline, tiling
+from lfsr_cli.inference import passes, pipeline, tiling
 from lfsr_cli.inference.enlarger import Enlarger
 from lfsr_cli.system import machine
 
@@ -15,15 +15,13 @@ LUMA = np.random.default_rng(0).random((2, 3, 70, 90), np.float32)
 class SmallCard(Enlarger):
     """Bicubic that runs out of memory beyond some pixels per view."""
 
-    batch = 4
-
     def __init__(self, room):
         super().__init__(2)
         self.room, self.calls = room, []
 
-    def __call__(self, luma):
+    def __call__(self, luma, lattice=None):
         self.calls.append(luma.shape)
-        if luma[:, 0, 0].size > self.room:
+        if luma[0, 0].size > self.room:
             raise MemoryError
         return super().__call__(luma)
 
@@ -38,11 +36,24 @@ def test_the_result_is_the_same_however_little_memory_there_is(room, tile):
     np.testing.assert_allclose(run(SmallCard(room), tile), resize.enlarge(LUMA, 2), atol=1e-6)
 
 
-def test_the_batch_is_halved_before_the_tile():
-    card = SmallCard(150)
-    run(card, 10)
-    assert [shape[0] for shape in card.calls[:4]] == [4, 2, 1, 1]
-    assert card.calls[0][3:] == card.calls[2][3:] > card.calls[3][3:]
+def test_a_size_that_ran_out_of_memory_is_not_tried_again(monkeypatch):
+    monkeypatch.setattr(machine, "threads", lambda: 1)
+    card = SmallCard(500)
+    run(card, 30)
+    failed = [h * w for *_, h, w in card.calls if h * w > 500]
+    assert failed and failed == sorted(set(failed), reverse=True)
+
+
+def test_a_failed_tile_stops_those_that_wait():
+    class Failing(SmallCard):
+        def __call__(self, luma, lattice=None):
+            super().__call__(luma)
+            raise LfsrError("broken")
+
+    card = Failing(10**6)
+    with pytest.raises(LfsrError, match="broken"):
+        run(card, 1)
+    assert len(card.calls) < 70 * 90
 
 
 def test_no_room_at_all_is_an_error():
@@ -60,5 +71,5 @@ def test_tiles_shrink_with_the_free_memory_and_the_grid(monkeypatch):
 
 def test_the_published_tiling_runs_32_at_stride_16():
     card = SmallCard(10_000)
-    np.testing.assert_allclose(tiling.as_published(card, LUMA), resize.enlarge(LUMA, 2), atol=1e-6)
-    assert card.calls == [(1, 2, 3, 32, 32)] * (5 * 6)
+    np.testing.assert_allclose(passes.as_published(card, LUMA), resize.enlarge(LUMA, 2), atol=1e-6)
+    assert card.calls == [(2, 3, 32, 32)] * (5 * 6)

@@ -1,16 +1,14 @@
-from unittest import mock
-
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from torch.utils.flop_counter import FlopCounterMode
 
 from lfsr_cli import load_model
 from lfsr_cli.imaging import resize
-from lfsr_cli.models import lite
+from lfsr_cli.models import epipolar
+from lfsr_cli.models.lite import DPTLite
 from lfsr_cli.models.store import build
+from lfsr_cli.training.transfer import transfer
 
 
 def small_model(scale=2):
@@ -24,7 +22,7 @@ def test_the_shipped_network_is_within_its_budget(scale):
     with torch.no_grad(), FlopCounterMode(display=False) as counter:
         model(torch.rand(1, 5, 5, 32, 32))
     assert sum(p.numel() for p in model.parameters()) <= 1_000_000
-    assert 1e9 < counter.get_total_flops() <= 20e9
+    assert 1e9 < counter.get_total_flops() <= 24e9
 
 
 @pytest.mark.parametrize("scale", [2, 4])
@@ -34,22 +32,34 @@ def test_a_new_network_is_matlabs_bicubic(scale):
     np.testing.assert_allclose(model(luma).detach(), resize.enlarge(luma.numpy(), scale), atol=1e-6)
 
 
-@given(st.integers(1, 7), st.integers(1, 7), st.integers(1, 19), st.integers(1, 19))
-@pytest.mark.parametrize("sweep_bytes", [0, 1 << 30])
-def test_the_fused_path_equals_the_training_path(sweep_bytes, rows, columns, height, width):
-    model, luma = small_model(), torch.rand(1, rows, columns, height, width)
-    expected = model(luma).detach()
-    with torch.inference_mode(), mock.patch.object(lite, "_SWEEP_BYTES", sweep_bytes):
-        torch.testing.assert_close(model.infer(luma), expected, atol=1e-4, rtol=0)
+def test_the_design_for_new_networks_is_within_its_budget():
+    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+        build("dpt-lite", DPTLite.design)(torch.rand(1, 5, 5, 32, 32), torch.rand(1, 2, 32, 32))
+    assert 20e9 < counter.get_total_flops() <= 24e9
+
+
+@pytest.mark.parametrize(("old", "new"), [(1, 3), (3, 3), (4, 9), (10, 16)])
+def test_a_grown_network_starts_as_its_parent(old, new):
+    parent = build("dpt-lite", {"width": 4, "blocks": old})
+    grown = build("dpt-lite", {"width": 4, "blocks": new, "lattice": True})
+    transfer(parent, grown)
+    luma = torch.rand(1, 2, 3, 9, 8)
+    torch.testing.assert_close(grown(luma, torch.rand(1, 2, 9, 8)), parent(luma))
+
+
+def test_the_lattice_matters_only_where_there_is_one():
+    model = build("dpt-lite", {"width": 4, "blocks": 3, "lattice": True})
+    luma, maps = torch.rand(1, 2, 3, 9, 8), torch.rand(1, 2, 9, 8)
+    assert torch.equal(model(luma, 0 * maps), model(luma))
+    assert (model(luma, maps) - model(luma)).abs().mean() > 1e-4
 
 
 @pytest.mark.parametrize("grid", [(17, 2), (1, 13), (7, 8)])
 def test_attention_in_pieces_equals_attention_at_once(monkeypatch, grid):
     model, luma = small_model(), torch.rand(1, *grid, 11, 21)
-    monkeypatch.setattr(lite, "_TOKENS_AT_ONCE", 1)
     with torch.inference_mode():
         pieces = model.infer(luma)
-    monkeypatch.setattr(lite, "_VIEWS_AT_ONCE", 17)
+    monkeypatch.setattr(epipolar, "_VIEWS_AT_ONCE", 17)
     torch.testing.assert_close(pieces, model(luma).detach(), atol=1e-5, rtol=0)
 
 

@@ -22,7 +22,7 @@ def test_augmented_patches_keep_the_standard_orientation():
 
 
 def test_a_clean_input_is_the_protocols_shrinking_of_its_truth():
-    small, truth = sampler().batch(0)
+    small, truth, _ = sampler().batch(0)
     inner = np.s_[..., 2:-2, 2:-2]
     np.testing.assert_allclose(small[inner], resize.shrink(truth, 2)[inner], atol=1e-6)
 

@@ -6,6 +6,7 @@ from support import drawn
 from lfsr_cli import LightField, load_model
 from lfsr_cli.lightfield import quantize
 from lfsr_cli.models.store import build
+from lfsr_cli.training.recipe import Recipe
 from lfsr_cli.training.samples import PEAK
 from lfsr_cli.training.scenes import Scene
 from lfsr_cli.training.validation import Validator
@@ -14,7 +15,9 @@ SCENE = Scene("drawn", quantize(LightField(drawn()).luma(), PEAK))
 
 
 def gain(model, degraded, scene=SCENE):
-    return Validator([scene], model, degraded, thorough=False).gains(model, torch.device("cpu"))[0]
+    return Validator([scene], model, Recipe(degraded=degraded), thorough=False).gains(
+        model, torch.device("cpu")
+    )[0]
 
 
 def test_clean_and_degraded_input_count_by_the_recipes_share():

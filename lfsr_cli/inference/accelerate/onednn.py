@@ -1,0 +1,114 @@
+"""oneDNN's kernels, through the private operators that torch's own compiler emits.
+
+They join a convolution with the step that follows it, which saves a pass over memory.
+"""
+
+import platform
+from collections.abc import Sequence
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from lfsr_cli.inference.precision import Arithmetic
+
+FLOAT_TYPES = {Arithmetic.FLOAT32: torch.float32, Arithmetic.BFLOAT16: torch.bfloat16}
+_STRIDE = [1, 1]
+
+
+@cache
+def supports(arithmetic: Arithmetic) -> bool:
+    """Whether this processor is fast at it, and this release of torch has the operators."""
+    if platform.machine() not in ("x86_64", "AMD64") or not torch.backends.mkldnn.is_available():
+        return False
+    try:
+        with torch.inference_mode():
+            return _works(arithmetic)
+    except (AttributeError, RuntimeError):
+        return False
+
+
+def _works(arithmetic: Arithmetic) -> bool:
+    """Try each operator on a sum whose answer is known."""
+    ones = torch.ones(1, 4, 2, 2).contiguous(memory_format=torch.channels_last)
+    weight = torch.ones(4, 4, 1, 1)
+    if arithmetic is Arithmetic.INT8:
+        conv = IntegerConv(weight.to(torch.int8), torch.ones(4), torch.zeros(4), 0)
+        result = conv.add_to(ones.clone(), conv.rectified(ones.to(torch.uint8), [1, 1]), [1, 1])
+        return torch.backends.cpu.get_cpu_capability() != "DEFAULT" and bool((result == 17).all())
+    # Without the instructions, oneDNN would emulate bfloat16, slowly.
+    if arithmetic is Arithmetic.BFLOAT16 and not (
+        torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    ):
+        return False
+    ones, weight = ones.to(FLOAT_TYPES[arithmetic]), weight.to(FLOAT_TYPES[arithmetic])
+    result = add_convolved(
+        ones.clone(), convolve(ones, weight, None, [1, 1], 0), weight, None, [1, 1]
+    )
+    return bool((result == 17).all() and (multiply(ones[0, 0], ones[0, 0]) == 2).all())
+
+
+def _padding(kernel: Sequence[int], dilation: Sequence[int]) -> list[int]:
+    return [size // 2 * step for size, step in zip(kernel, dilation, strict=True)]
+
+
+def convolve(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    dilation: Sequence[int],
+    slope: float | None = None,
+) -> Tensor:
+    """A convolution that keeps the size, then leaky ReLU if a `slope` is given."""
+    after = ("none", []) if slope is None else ("leaky_relu", [slope])
+    settings = (_padding(weight.shape[2:], dilation), _STRIDE, dilation, 1)
+    return torch.ops.mkldnn._convolution_pointwise(x, weight, bias, *settings, *after, "")
+
+
+def add_convolved(
+    total: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None, dilation: Sequence[int]
+) -> Tensor:
+    """Add a convolution of `x` to `total`, in place. Both are channels-last."""
+    settings = (_padding(weight.shape[2:], dilation), _STRIDE, dilation, 1)
+    return torch.ops.mkldnn._convolution_pointwise_.binary(
+        total, x, weight, bias, *settings, "add", None, None, [], None
+    )
+
+
+def multiply(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
+    """The product of two matrices. oneDNN is twice as fast as MKL on AMD processors."""
+    return torch.ops.mkldnn._linear_pointwise(a, b.mT, bias, "none", [], "")
+
+
+class IntegerConv:
+    """A convolution of uint8 images, less `zero`, with int8 weights.
+
+    Each output channel's sum is multiplied by its entry of `scales`, and `bias` is added.
+    """
+
+    def __init__(self, weight: Tensor, scales: Tensor, bias: Tensor, zero: int) -> None:
+        self.kernel = weight.shape[2:]
+        self.zero = zero
+        padding = _padding(self.kernel, [1, 1])
+        packed = torch.ops.onednn.qconv_prepack(
+            weight, scales, 1.0, zero, _STRIDE, padding, [1, 1], 1, None
+        )
+        self.weights = (packed, scales, torch.zeros(len(scales), dtype=torch.long))
+        self.bias = bias
+
+    def rectified(self, x: Tensor, dilation: Sequence[int]) -> Tensor:
+        """The result, rounded and clipped to uint8, which is ReLU too."""
+        return torch.ops.onednn.qconv_pointwise(
+            *(x, 1.0, self.zero, *self.weights, self.bias, *self._geometry(dilation)),
+            *(1.0, 0, None, "none", [], ""),
+        )
+
+    def add_to(self, total: Tensor, x: Tensor, dilation: Sequence[int]) -> Tensor:
+        """Add the result to the floats `total`, in place."""
+        return torch.ops.onednn.qconv2d_pointwise.binary(
+            *(x, 1.0, self.zero, *self.weights, total, self.bias, *self._geometry(dilation)),
+            *(1.0, 0, total.dtype, 1.0, 0, "sum", 1.0, "none", [], ""),
+        )
+
+    def _geometry(self, dilation: Sequence[int]) -> tuple[object, ...]:
+        return _STRIDE, _padding(self.kernel, dilation), dilation, 1

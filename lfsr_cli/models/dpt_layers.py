@@ -1,0 +1,183 @@
+"""The layers of `dpt`, under the paper's names.
+
+Features are [batch * 25 views, channel, h, w], the views numbered row by row.
+"""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from einops import rearrange
+from torch import Tensor, nn
+
+from lfsr_cli.models.base import LEAKY_SLOPE
+
+GRID = 5
+VIEWS = GRID * GRID
+CENTRE = VIEWS // 2
+PATCH, STRIDE, TOKEN_CHANNELS = 7, 4, 16
+
+
+class Conv(nn.Conv2d):
+    """A convolution that keeps the size. Only the 1x1 ones have a bias, unless told otherwise."""
+
+    def __init__(
+        self, inputs: int, outputs: int, size: int, dilation: int = 1, bias: bool = True
+    ) -> None:
+        padding = dilation * (size // 2)
+        super().__init__(inputs, outputs, size, 1, padding, dilation, bias=bias and size == 1)
+
+
+class LeakyConv(Conv):
+    """A convolution, then leaky ReLU."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.leaky_relu(super().forward(x), LEAKY_SLOPE)
+
+
+def join(parts: Sequence[Tensor]) -> Tensor:
+    """Join channels. As the last axis, slices of channels-last tensors join ten times as fast."""
+    return torch.cat([part.movedim(1, -1) for part in parts], -1).movedim(-1, 1)
+
+
+class ResidualASPP(nn.Module):
+    """Residual atrous spatial pyramid pooling: three dilations side by side."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.levels = nn.ModuleList(LeakyConv(width, width, 3, dilation) for dilation in (1, 2, 4))
+        self.out = Conv(3 * width, width, 3)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.out(join([level(x) for level in self.levels]))
+
+
+class ResidualBlock(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first = LeakyConv(width, width, 3)
+        self.out = Conv(width, width, 3)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.out(self.first(x))
+
+
+class AngularAlignment(nn.Module):
+    """Gathers the side views at the centre, then hands the result back to each of them."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.pair = LeakyConv(2 * width, width, 1)
+        self.pyramid = ResidualASPP(width)
+        self.gather = Conv(VIEWS * width, VIEWS * width, 1)
+        self.merge = Conv(2 * width, width, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        views = [view.movedim(-1, 1) for view in _apart(x, "(b n) c h w")]
+        centre, sides = views[CENTRE], views[:CENTRE] + views[CENTRE + 1 :]
+        collected = join([*(self._align(side, centre) for side in sides), centre])
+        slots = [slot.movedim(-1, 1) for slot in _apart(self.gather(collected), "b (n c) h w")]
+        shares = [self._align(slot, side) for slot, side in zip(slots[1:], sides, strict=True)]
+        shares.insert(CENTRE, slots[0])
+        merged = [self.merge(join(pair)).movedim(1, -1) for pair in zip(views, shares, strict=True)]
+        return rearrange(torch.stack(merged, 1), "b n h w c -> (b n) c h w")
+
+    def _align(self, a: Tensor, b: Tensor) -> Tensor:
+        return self.pyramid(self.pair(join([a, b])))
+
+
+def _apart(x: Tensor, axes: str) -> tuple[Tensor, ...]:
+    """Each view's features [batch, h, w, channel], from a tensor in which `n` counts the views."""
+    return rearrange(x, f"{axes} -> n b h w c", n=VIEWS).unbind()
+
+
+class SALSA(nn.Module):
+    """Spatial-angular locally-enhanced self-attention.
+
+    Its tokens are the patches of all the views in one row, or in one column.
+    """
+
+    def __init__(self, along: str, width: int) -> None:
+        super().__init__()
+        self.sequences = "(b u) (v y x) (i j c)" if along == "row" else "(b v) (u y x) (i j c)"
+        self.query = Conv(width, TOKEN_CHANNELS, 1)
+        self.key = Conv(width, TOKEN_CHANNELS, 1)
+        self.value = Conv(width, TOKEN_CHANNELS, 1)
+        self.attention = DotProductAttention()
+        self.out = Conv(TOKEN_CHANNELS, width, 1)
+
+    def forward(self, x: Tensor, source: Tensor) -> Tensor:
+        queries = self._tokens(self.query(x))
+        keys, values = self._tokens(self.key(source)), self._tokens(self.value(source))
+        attended = self._features(self.attention(queries, keys, values), x.shape[-2:])
+        # As published: the input counts twice.
+        return torch.add(self.out(attended), x, alpha=2)
+
+    def _tokens(self, x: Tensor) -> Tensor:
+        pad_y, pad_x = (PATCH - 1 - (n - 1) % STRIDE for n in x.shape[-2:])
+        x = F.pad(x, (pad_x // 2, pad_x - pad_x // 2, pad_y // 2, pad_y - pad_y // 2))
+        patches = x.unfold(2, PATCH, STRIDE).unfold(3, PATCH, STRIDE)
+        return rearrange(patches, f"(b u v) c y x i j -> {self.sequences}", u=GRID, v=GRID)
+
+    def _features(self, tokens: Tensor, size: Sequence[int]) -> Tensor:
+        """Put the patches back in views of this size, averaging where they overlap."""
+        counts = {"u": GRID, "v": GRID, "i": PATCH, "j": PATCH, "y": -(-size[0] // STRIDE)}
+        patches = rearrange(tokens, f"{self.sequences} -> (b u v) (c i j) (y x)", **counts)
+
+        def fold(values: Tensor) -> Tensor:
+            # As published: patches go back as if the padding had been 3 on every side.
+            return F.fold(values, (size[0], size[1]), PATCH, padding=PATCH // 2, stride=STRIDE)
+
+        mean = fold(patches) / fold(torch.ones_like(patches[:1, : PATCH * PATCH]))
+        return mean.contiguous(memory_format=torch.channels_last)
+
+
+class DotProductAttention(nn.Module):
+    SHARPNESS = 10
+
+    def forward(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        return torch.softmax(queries @ keys.mT * self.SHARPNESS, -1) @ values
+
+
+class Transformer(nn.Module):
+    """Row, then column attention: on `x` itself, or with keys and values from `source`."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.row = SALSA("row", width)
+        self.column = SALSA("column", width)
+
+    def forward(self, x: Tensor, source: Tensor | None = None) -> Tensor:
+        for attention in (self.row, self.column):
+            x = attention(x, x if source is None else source)
+        return x
+
+
+class IMDB(nn.Module):
+    """An information multi-distillation block: each step keeps a quarter of its channels."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.sizes = [width // 4, width - width // 4]
+        kept, passed = self.sizes
+        self.steps = nn.ModuleList(LeakyConv(n, width, 3) for n in (width, passed, passed))
+        self.last = LeakyConv(passed, kept, 3)
+        self.out = LeakyConv(4 * kept, width, 1, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        distilled, rest = [], x
+        for step in self.steps:
+            kept, rest = step(rest).split(self.sizes, 1)
+            distilled.append(kept)
+        return x + self.out(join([*distilled, self.last(rest)]))
+
+
+class Upsampler(nn.Module):
+    def __init__(self, inputs: int, width: int, scale: int) -> None:
+        super().__init__()
+        self.scale = scale
+        self.expand = Conv(inputs, width * scale**2, 1, bias=False)
+        self.project = Conv(width, 1, 1, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.project(F.pixel_shuffle(self.expand(x), self.scale))
