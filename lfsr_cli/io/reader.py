@@ -1,7 +1,6 @@
 """Reading a light field in any form."""
 
 import base64
-import re
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -11,15 +10,13 @@ import numpy as np
 
 from lfsr_cli.choices import IMAGE_LAYOUTS, Layout
 from lfsr_cli.errors import InputError
-from lfsr_cli.io import arrays, folder, formats, images, limits, mosaic
-from lfsr_cli.io.detect import mosaics
+from lfsr_cli.io import arrays, folder, formats, limits, picture
 from lfsr_cli.io.output import record
 from lfsr_cli.io.scenes import find_scenes
 from lfsr_cli.io.selection import Selection
-from lfsr_cli.lightfield import BRIGHTEST_FLOAT, LightField, Storage
+from lfsr_cli.lightfield import BRIGHTEST_FLOAT, LightField
 
 _LYTRO_START = b"\x89LFP\r\n\x1a\n"
-_QUILT = re.compile(r"_qs\d+x\d+a\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -114,15 +111,6 @@ def _read_file(
             )
     if formats.named_as_array(path):
         return arrays.read_array(path, grid)
-    if layout == Layout.VIEWS:
-        raise InputError(f"{path}: --layout views takes the folder, not one of its files")
-    if _QUILT.search(path.name):
-        raise mosaics.quilt_error(path)
-    header = images.read_header(path)
-    limits.check_memory(path, 3 * header.nbytes)
-    image = images.read_pixels(header)
     if not layout and not grid and "grid" in notes:
         layout, grid = Layout(notes["layout"]), tuple(notes["grid"])
-    layout, grid = mosaics.find_layout(path, image, layout, grid, is_jpeg=header.format == "jpg")
-    storage = Storage(layout, header.format, icc=header.icc)
-    return LightField(mosaic.split(path, image, layout, grid), header.peak, storage=storage)
+    return picture.read_picture(path, layout, grid)

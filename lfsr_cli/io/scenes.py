@@ -5,13 +5,11 @@ from pathlib import Path
 
 from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
-from lfsr_cli.io import folder, formats, images
-from lfsr_cli.io.detect import mosaics, names, places
+from lfsr_cli.io import folder, formats, picture
+from lfsr_cli.io.detect import names, places
 from lfsr_cli.io.output import record
 
 RAW_SUFFIXES = (".lfp", ".lfr")
-_LARGEST_SAMPLE = 1 << 26
-"""A larger image is not decoded just to see what it is. An ESLF has 40 million pixels."""
 _ENOUGH_VIEWS = 4
 """With this many views a folder is one scene, whatever else it holds."""
 _SURELY_A_GRID = 25
@@ -102,12 +100,7 @@ def _look_like_mosaics(files: list[Path]) -> bool:
     middle = len(files) // 2
     for path in files[middle : middle + 2]:
         try:
-            header = images.read_header(path)
-            if header.height * header.width > _LARGEST_SAMPLE:
-                return False
-            image = images.read_pixels(header)
+            return picture.holds_light_field(path)
         except InputError:
             continue
-        grids = mosaics.find_grids(image, is_jpeg=header.format == "jpg")
-        return any(min(grid) > 1 for grid in grids)
     return False

@@ -1,0 +1,51 @@
+"""Reading a light field from one image, in whichever layout it has."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lfsr_cli.choices import Layout
+from lfsr_cli.errors import InputError
+from lfsr_cli.io import images, limits, mosaic
+from lfsr_cli.io.detect import mosaics
+from lfsr_cli.io.detect.hexagonal import is_hexagonal
+from lfsr_cli.io.formats.common.image import Header
+from lfsr_cli.lightfield import LightField, Storage, green_or_grey
+
+_LARGEST_SAMPLE = 1 << 26
+"""A larger image is not decoded just to see what it is. An ESLF has 40 million pixels."""
+
+
+def read_picture(path: Path, layout: Layout | None, grid: tuple[int, int] | None) -> LightField:
+    """The views in an image file. The pixels settle `layout` and `grid` where they are None."""
+    if layout == Layout.VIEWS:
+        raise InputError(f"{path}: --layout views takes the folder, not one of its files")
+    header = images.read_header(path)
+    limits.check_memory(path, 3 * header.nbytes)
+    image = images.read_pixels(header)
+    reading = mosaics.find_reading(header, image, layout, grid)
+    if reading is None:
+        return _read_other_layout(header, image, layout, grid)
+    storage = Storage(reading.layout, header.format, icc=header.icc)
+    return LightField(mosaic.split(path, image, *reading), header.peak, storage=storage)
+
+
+def _read_other_layout(
+    header: Header, image: np.ndarray, layout: Layout | None, grid: tuple[int, int] | None
+) -> LightField:
+    """The views in an image that is no plain mosaic, or the error that says what to give."""
+    if not layout and is_hexagonal(green_or_grey(image)):
+        raise InputError(
+            f"{header.path}: a raw sensor image with hexagonal lenslets; decode it into views "
+            "first, with LFToolbox or plenopticam"
+        )
+    raise mosaics.refusal(header.path, layout, grid)
+
+
+def holds_light_field(path: Path) -> bool:
+    """Whether an image is a whole light field by itself, rather than one view of one."""
+    header = images.read_header(path)
+    if header.height * header.width > _LARGEST_SAMPLE:
+        return False
+    image = images.read_pixels(header)
+    return mosaics.shows_a_grid(header, image)
