@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lfsr_cli.api import upscale
     from lfsr_cli.errors import LfsrError
-    from lfsr_cli.inference.pipeline import upscale
     from lfsr_cli.io.reader import read
     from lfsr_cli.io.writer import write
     from lfsr_cli.lightfield import LightField
@@ -22,7 +22,7 @@ _HOMES = {
     "LightField": ".lightfield",
     "load_model": ".models.store",
     "read": ".io.reader",
-    "upscale": ".inference.pipeline",
+    "upscale": ".api",
     "write": ".io.writer",
 }
 

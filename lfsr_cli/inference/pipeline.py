@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lfsr_cli.errors import LfsrError, ModelError, OutputError
+from lfsr_cli.errors import ModelError
 from lfsr_cli.geometry.orientation import find_orientation, to_standard
 from lfsr_cli.imaging import resize
 from lfsr_cli.imaging.exposure import within_reach
@@ -18,7 +18,7 @@ from lfsr_cli.inference.precision import Precision
 from lfsr_cli.inference.survey import Survey, detailed_sample, is_reversed, survey
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.models import catalog
-from lfsr_cli.system import machine, scratch
+from lfsr_cli.system import scratch
 
 if TYPE_CHECKING:
     from lfsr_cli.models.base import Model
@@ -32,42 +32,15 @@ class Settings:
     precision: Precision = Precision.AUTO
 
 
-def upscale(
-    field: LightField,
-    scale: int | None = None,
-    model: "str | PathLike[str] | Model" = catalog.DEFAULT_MODEL,
-    *,
-    device: str = "auto",
-    tile: int | None = None,
-    orientation: str | None = None,
-    ensemble: bool = False,
-    precision: str = Precision.AUTO,
-) -> LightField:
-    """Enlarge every view. The result has the type, channels, order and names of `field`.
-
-    `model` is a shipped model's name, `bicubic`, a weights file, or a module from `load_model`,
-    which is moved to `device`. `scale` defaults to a file's or module's own, and otherwise to 4.
-    """
-    if tile is not None and tile < 1:
-        raise LfsrError(f"tile must be 1 or more, not {tile}")
-    if precision not in tuple(Precision):
-        raise LfsrError(f"unknown precision {precision!r}; choose {' or '.join(Precision)}")
-    enlarger = open_enlarger(model, scale, device)
-    size = field.views.nbytes * enlarger.scale**2
-    if size > (free := machine.free_memory()):
-        raise OutputError(
-            f"the result takes {machine.describe_bytes(size)} and {machine.describe_bytes(free)} "
-            "of memory is free; `lfsr upscale` can write it to a folder of views instead"
-        )
-    return enlarge(field, enlarger, Settings(tile, orientation, ensemble, Precision(precision)))
-
-
 def open_enlarger(
     model: "str | PathLike[str] | Model",
     scale: int | None,
     device: str,
 ) -> Enlarger:
-    """What runs `model`, which is as `upscale` takes it. Only a network loads torch."""
+    """What runs a shipped model's name, `bicubic`, a weights file or one of our networks.
+
+    Only a network loads torch.
+    """
     if model == catalog.BICUBIC:
         return Enlarger(catalog.checked_scale(scale) or catalog.DEFAULT_SCALE)
     from lfsr_cli.inference.network import open_network
