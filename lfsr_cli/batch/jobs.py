@@ -121,7 +121,8 @@ class Batch:
         memory.check_encoder(plan)
         scratch_bytes = task.scratch_bytes if memory.needs_scratch(task.scratch_bytes, plan) else 0
         made_by = describe()
-        with writer.preparing(guard, plan, scratch_bytes) as workspace:
+        writer.check(guard, plan, scratch_bytes)
+        with guard.workspace() as workspace:
             scratch_file = workspace / "scratch" if scratch_bytes else None
             result = task.compute(scratch_file, _part_of(advance, 1 - _WRITING_SHARE))
             made_by = made_by | task.remarks()

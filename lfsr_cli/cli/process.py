@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import platform
+import signal
 import sys
 import warnings
 from collections.abc import Iterable
@@ -17,6 +18,8 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 def tune_process() -> None:
     """Call this before numpy, OpenCV or torch is imported."""
+    # A scheduler's SIGTERM then unwinds as Ctrl-C does, and leaves no unfinished result behind.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     # Views are spread over threads already, and more pools would spin against torch's.
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

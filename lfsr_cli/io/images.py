@@ -15,6 +15,7 @@ from lfsr_cli.errors import InputError
 from lfsr_cli.io import limits
 from lfsr_cli.io.formats import IMAGE_FORMATS, ImageFormat
 from lfsr_cli.io.formats.common.image import Header, Picture
+from lfsr_cli.system import atomic
 
 _SIGNATURE_BYTES = 16
 _DAMAGE = (
@@ -46,7 +47,7 @@ def read_pixels(header: Header) -> np.ndarray:
 
 
 def write_image(path: Path, format: str, picture: Picture) -> None:
-    with path.open("wb") as file:
+    with atomic.create(path) as file:
         IMAGE_FORMATS[format].codec.write(file, picture)
 
 

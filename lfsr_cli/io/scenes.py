@@ -8,6 +8,7 @@ from lfsr_cli.errors import InputError
 from lfsr_cli.io import folder, formats, picture
 from lfsr_cli.io.detect import names, places
 from lfsr_cli.io.output import record
+from lfsr_cli.system import atomic
 
 RAW_SUFFIXES = (".lfp", ".lfr")
 _ENOUGH_VIEWS = 4
@@ -23,7 +24,7 @@ def find_scenes(path: Path, layout: Layout | None = None, skip: Path | None = No
     """
     if not path.is_dir():
         return [path]
-    barred = {skip.resolve()} if skip else set()
+    barred = {atomic.real(skip)} if skip else set()
     return list(_walk(path, layout, barred)) or [path]
 
 
@@ -48,6 +49,9 @@ def _walk(path: Path, layout: Layout | None, barred: set[Path]) -> Iterator[Path
     try:
         entries = folder.visible_entries(path)
     except OSError:
+        yield path
+        return
+    if record.is_unfinished(path):
         yield path
         return
     pictures = folder.images_in(path)

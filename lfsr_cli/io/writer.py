@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from lfsr_cli.choices import Layout
-from lfsr_cli.errors import OutputError
 from lfsr_cli.io import mosaic
 from lfsr_cli.io.formats import ArrayFormat, ImageFormat
 from lfsr_cli.io.formats.common.image import Picture
@@ -43,23 +41,17 @@ def write(
     options = WriteOptions.checked(to, format, bits, alpha, naming)
     plan = plan_output(Outline.of(field), Path(path), options)
     guard = OutputGuard(Path(path), overwrite)
-    with preparing(guard, plan) as workspace:
+    check(guard, plan)
+    with guard.workspace() as workspace:
         store(field, plan, guard, workspace, {})
 
 
-@contextmanager
-def preparing(guard: OutputGuard, plan: OutputPlan, scratch_bytes: int = 0) -> Iterator[Path]:
-    """Refuse now what would fail later, then yield the workspace for `store`."""
-    try:
-        names = plan.storage.names if plan.storage.layout == Layout.VIEWS else None
-        guard.check(None if names is None else names.flat)
-        guard.check_kind(folder=names is not None)
-        guard.check_room(plan.nbytes + scratch_bytes)
-        with guard.workspace() as workspace:
-            yield workspace
-    except OSError as error:
-        cause = error.strerror or error
-        raise OutputError(f"{guard.path}: cannot be written: {cause}") from None
+def check(guard: OutputGuard, plan: OutputPlan, scratch_bytes: int = 0) -> None:
+    """Refuse now what `store` would fail at later."""
+    names = plan.storage.names if plan.storage.layout == Layout.VIEWS else None
+    guard.check(None if names is None else names.flat)
+    guard.check_kind(folder=names is not None)
+    guard.check_room(plan.nbytes + scratch_bytes)
 
 
 def store(
@@ -71,11 +63,12 @@ def store(
     advance: Callable[[float], None] = lambda share: None,
 ) -> None:
     """Encode `field` in `workspace`, then move it into place with a record of `job`."""
-    staged = workspace / "new"
     if plan.storage.layout == Layout.VIEWS:
+        staged = guard.stage_folder(workspace)
         files = _write_views(field, plan, staged, advance)
         guard.commit_folder(staged, record.Record(files, dict(job), _notes(plan)))
         return
+    staged = workspace / "new"
     if isinstance(plan.format, ArrayFormat):
         plan.format.codec.write(staged, _as_stored(field, plan))
     else:
@@ -113,7 +106,6 @@ def _write_views(
     """Write a folder of views, and return each file's digest by its name."""
     names = plan.storage.names
     assert names is not None
-    folder.mkdir()
 
     def write_view(place: tuple[int, ...]) -> tuple[str, str]:
         path = folder / names[place]

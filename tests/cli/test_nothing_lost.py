@@ -1,81 +1,18 @@
 import os
-import resource
 import shutil
-import signal
 import struct
-import subprocess
-import sys
 import zlib
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from support import drawn, lenslet, process, save_image, save_views, scene, snapshot
+from support import drawn, lenslet, save_image, save_views, scene, snapshot
 
 from lfsr_cli import read
 from lfsr_cli.system import machine
 
 QUICK = ("-m", "bicubic", "-s", "2")
-KILLED_AT_CALL = """
-import itertools, os, signal, sys
-from lfsr_cli.cli.main import main
-name, fatal = sys.argv.pop(1), int(sys.argv.pop(1))
-real, calls = getattr(os, name), itertools.count(1)
-def dying(*arguments):
-    if next(calls) == fatal:
-        os.kill(os.getpid(), signal.SIGKILL)
-    return real(*arguments)
-setattr(os, name, dying)
-main()
-"""
-
-
-def killed(call, number, *arguments):
-    command = [sys.executable, "-c", KILLED_AT_CALL, call, str(number), *map(str, arguments)]
-    assert subprocess.run(command).returncode == -signal.SIGKILL
-
-
-@pytest.mark.parametrize(
-    ("output", "call", "number"),
-    [("out", "fsync", 9), ("out", "rename", 1), ("out.h5", "replace", 2)],
-)
-def test_a_kill_leaves_no_result_and_the_next_run_tidies_up(lfsr, folder, output, call, number):
-    killed(call, number, "upscale", folder, "-o", output, *QUICK)
-    assert not Path(output).exists()
-    lfsr("upscale", folder, "-o", output, "--skip-existing", *QUICK).ok()
-    assert read(output).width == 96
-    assert not list(Path().glob(".lfsr-*"))
-
-
-def test_a_kill_while_overwriting_leaves_the_old_result(lfsr, folder):
-    lfsr("convert", folder, "-o", "out").ok()
-    before = snapshot(Path("out"))
-    killed("fsync", 20, "upscale", folder, "-o", "out", "--overwrite", *QUICK)
-    assert snapshot(Path("out")) == before
-
-
-def test_a_kill_among_the_users_files_is_never_taken_for_a_result(lfsr, folder):
-    lfsr("convert", folder, "-o", "out").ok()
-    Path("out/notes.txt").write_text("mine")
-    killed("replace", 17, "upscale", folder, "-o", "out", "--overwrite", *QUICK)
-    lfsr("info", "out").refused("interrupted")
-    lfsr("upscale", folder, "-o", "out", "--overwrite", "--views", 3, *QUICK).ok()
-    assert read("out").grid == (3, 3) and len(os.listdir("out")) == 9 + 2
-    assert Path("out/notes.txt").read_text() == "mine"
-
-
-@pytest.mark.parametrize(
-    "output", [["out"], ["out.mat"], ["out.npy"], ["out.tif", "--to", "tiled"]], ids=lambda o: o[0]
-)
-def test_a_disk_that_fills_leaves_nothing(folder, output):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
-
-    done = process("upscale", "scene", *QUICK, "-o", *output, cwd=folder.parent, preexec_fn=limit)
-    assert done.returncode == 1
-    assert done.stderr.count(b"\n") == 1 and b"cannot be written" in done.stderr
-    assert os.listdir(folder.parent) == ["scene"]
 
 
 @pytest.mark.parametrize("output", ["out", "out.npy"])

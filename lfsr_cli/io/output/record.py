@@ -67,6 +67,12 @@ def load(result: Path) -> Record | None:
     return record if plain and record.files else None
 
 
+def is_unfinished(folder: Path) -> bool:
+    """Whether moving views into this folder was cut short, so that it must not be read."""
+    found = load(folder)
+    return found is not None and not found.complete
+
+
 def digest(files: Iterable[Path]) -> str:
     """The SHA-256 of the files' contents, one after the other."""
     total = hashlib.sha256()
