@@ -71,10 +71,18 @@ class _Crop(NamedTuple):
 
     def luma(self, side: int) -> np.ndarray:
         """Float32 [rows, columns, side, side], at its scene's normal exposure."""
-        views = each_view(
-            self.views, lambda view: cv2.resize(view, (side, side), interpolation=cv2.INTER_AREA)
-        )
+        views = each_view(self.views, lambda view: _fitted(view, side))
         return self.exposure.normal(views / np.float32(PEAK))
+
+
+def _fitted(view: np.ndarray, side: int) -> np.ndarray:
+    """A square view, shrunk to `side`. One with no room for a patch's border gets a mirrored one.
+
+    That is how the papers shrink their ready-cut patches.
+    """
+    if (lack := side - len(view)) > 0:
+        return np.pad(view, (lack // 2, lack - lack // 2), mode="symmetric")
+    return cv2.resize(view, (side, side), interpolation=cv2.INTER_AREA)
 
 
 def crop_side(recipe: Recipe, scale: int) -> int:
@@ -108,6 +116,7 @@ class Sampler:
                 grey = luma_to_grey(source.exposure.normal(centre))
                 self.photos.append((grey * 255).clip(0, 255).astype(np.uint8))
         self._rendered = lru_cache(_POOL + 8)(self._render)
+        self._fitting = lru_cache(self._scenes_with)
 
     def batch(self, step: int, rank: int = 0) -> Batch:
         rng = np.random.default_rng([self.seed, rank, step])
@@ -156,7 +165,7 @@ class Sampler:
 
     def _crops(self, rng: Rng, grid: Grid, step: int, rank: int) -> list[_Crop]:
         recipe = self.recipe
-        fitting = [s for s in self.scenes if np.greater_equal(s.luma.shape[:2], grid).all()]
+        fitting = self._fitting(grid)
         rendered = not fitting or rng.random() < recipe.synthetic
         oldest = int(step * recipe.batch * recipe.synthetic / _PATCHES_PER_RENDER)
         zoom = rng.uniform(*_ZOOM) if not rendered and rng.random() < recipe.varied / 2 else 1
@@ -175,6 +184,9 @@ class Sampler:
             side = self.side * (rng.uniform(*_ZOOM_PAST_ZIPPER) if source.has_zipper else zoom)
             crops.append(_crop(rng, source, grid, min(round(side), *source.luma.shape[2:]), rig))
         return crops
+
+    def _scenes_with(self, grid: Grid) -> list[_Source]:
+        return [s for s in self.scenes if np.greater_equal(s.luma.shape[:2], grid).all()]
 
     def _render(self, index: int, rank: int) -> _Source:
         rng = np.random.default_rng([self.seed, rank, index, 1])

@@ -19,6 +19,8 @@ from lfsr_cli.training.samples import PEAK
 _LARGEST_GRID = 9
 """Only the central views are kept: a Lytro's outer ones are dark."""
 _HELD_OUT_SHARE = 0.1
+_LEAST_CUT = 12
+"""Three quarters of a scene's width, if the last quarter is to hold one pixel at x4."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def hold_out(
 
 def _split_one(scene: Scene, least_side: int) -> tuple[list[Scene], list[Scene]]:
     cut = scene.luma.shape[3] * 3 // 4
-    if cut < least_side:
+    if cut < max(least_side, _LEAST_CUT):
         raise TrainingError(f"{scene.name}: too narrow to both train and validate on; add a scene")
     return (
         [Scene(f"{scene.name} (left three quarters)", scene.luma[..., :cut])],

@@ -13,7 +13,7 @@ from lfsr_cli.errors import TrainingError
 from lfsr_cli.inference.device import choose_device
 from lfsr_cli.models import catalog, registry, store
 from lfsr_cli.models.base import Model
-from lfsr_cli.training import checkpoint, processes, samples, scenes
+from lfsr_cli.training import checkpoint, processes, scenes
 from lfsr_cli.training.recipe import Recipe, default_recipe, paper_recipe
 from lfsr_cli.training.trainer import Run, Trainer, checkpoint_of
 from lfsr_cli.training.transfer import transfer
@@ -60,7 +60,7 @@ def trainer_for(request: Request) -> Iterator[Trainer]:
     else:
         model, recipe = _from_scratch(request)
 
-    side = samples.crop_side(recipe, model.scale)
+    side = recipe.patch * model.scale
     loaded = scenes.load_scenes(request.data, request.layout, request.grid, side)
     training, held_out = scenes.hold_out(loaded, request.hold_out, side)
     photos = scenes.load_photos(request.textures) if request.textures else []
