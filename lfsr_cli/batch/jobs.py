@@ -2,19 +2,17 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
-from lfsr_cli.batch import memory
+from lfsr_cli.batch import matching, memory
 from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError, OutputError
 from lfsr_cli.io import writer
-from lfsr_cli.io.output import record
 from lfsr_cli.io.output.guard import Identity, OutputGuard, identities
 from lfsr_cli.io.output.options import WriteOptions
 from lfsr_cli.io.output.plan import Outline, plan_output
@@ -112,15 +110,14 @@ class Batch:
     def run(self, job: Job, advance: Advance) -> bool:
         """Make one result. False if it was there already."""
         guard = OutputGuard(job.output, self.overwrite, self.protected)
-        describe = cache(partial(self._describe, job))  # It reads the whole source.
-        if self.skip_existing and guard.taken and self._is_done(job, describe):
+        if self.skip_existing and guard.taken and self._is_done(job):
             return False
         guard.check()
         task = self.operation.task_for(self.read_options.read(job.source))
         plan = plan_output(task.result, job.output, self.write_options)
         memory.check_encoder(plan)
         scratch_bytes = task.scratch_bytes if memory.needs_scratch(task.scratch_bytes, plan) else 0
-        made_by = describe()
+        made_by = matching.describe_source(job.source) | self._settings()
         writer.check(guard, plan, scratch_bytes)
         with guard.workspace() as workspace:
             scratch_file = workspace / "scratch" if scratch_bytes else None
@@ -130,11 +127,9 @@ class Batch:
             writer.store(result, plan, guard, workspace, made_by, _part_of(advance, _WRITING_SHARE))
         return True
 
-    def _describe(self, job: Job) -> dict[str, Any]:
-        # The source goes by name and content: its full path is private, and differs by machine.
+    def _settings(self) -> dict[str, Any]:
+        """All but the source that shapes a result, for its record."""
         return {
-            "source": Path(os.path.abspath(job.source)).name,
-            "source_sha256": record.digest(source_files(job.source)),
             **self.operation.describe(),
             "layout": self.read_options.layout,
             "grid": self.read_options.grid,
@@ -143,16 +138,10 @@ class Batch:
             **asdict(self.write_options),
         }
 
-    def _is_done(self, job: Job, describe: Callable[[], dict[str, Any]]) -> bool:
+    def _is_done(self, job: Job) -> bool:
         """Whether the existing output is this job's. If not, only `overwrite` lets it go on."""
-        found = record.load(job.output.resolve())
-        if found is None:
-            problem = "has no record of what made it"
-        elif difference := _difference(found.job, describe()):
-            problem = f"was made with {difference}"
-        elif not found.vouches_for(job.output.resolve()):
-            problem = "is incomplete or was changed"
-        else:
+        problem = matching.mismatch(job.output, job.source, self._settings())
+        if problem is None:
             return True
         if self.overwrite:
             return False
@@ -162,15 +151,3 @@ class Batch:
 def _part_of(advance: Advance, part: float) -> Advance:
     """The progress of a step that is this `part` of the whole."""
     return lambda share: advance(part * share)
-
-
-def _difference(recorded: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
-    """The first setting in which a recorded job differs from the one wanted, in words."""
-    for key, value in wanted.items():
-        as_json = list(value) if isinstance(value, tuple) else value
-        if recorded.get(key) == as_json:
-            continue
-        if key.endswith("_sha256"):
-            return f"another {key.removesuffix('_sha256').replace('_', ' ')}"
-        return f"{key} {recorded.get(key)}, not {value}"
-    return None

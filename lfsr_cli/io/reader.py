@@ -74,8 +74,11 @@ def read(
 
 
 def source_files(path: Path) -> list[Path]:
-    """The files that reading this scene takes its pixels from."""
-    return folder.view_family(path).files if path.is_dir() else [path]
+    """The files that reading this scene takes its pixels and its grid from."""
+    if not path.is_dir():
+        return [path]
+    settings = [each for each in path.iterdir() if each.name.lower() == "parameters.cfg"]
+    return [*folder.view_family(path).files, *filter(Path.is_file, settings)]
 
 
 def _check_floats(path: Path, views: np.ndarray) -> None:

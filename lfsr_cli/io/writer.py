@@ -14,7 +14,7 @@ from lfsr_cli.io import mosaic
 from lfsr_cli.io.formats import ArrayFormat, ImageFormat
 from lfsr_cli.io.formats.common.image import Picture
 from lfsr_cli.io.images import write_image
-from lfsr_cli.io.output import record
+from lfsr_cli.io.output import embedded, record
 from lfsr_cli.io.output.guard import OutputGuard
 from lfsr_cli.io.output.options import WriteOptions
 from lfsr_cli.io.output.plan import Outline, OutputPlan, plan_output
@@ -73,9 +73,24 @@ def store(
         plan.format.codec.write(staged, _as_stored(field, plan))
     else:
         _write_mosaic(field, plan, staged, advance)
-    atomic.flush(staged)
-    files = {guard.resolved.name: record.digest([staged])}
-    guard.commit_file(staged, record.Record(files, dict(job), _notes(plan)))
+    if embedded.can_hold(plan.format):
+        digest = _flushed_digest(staged, embedded.array_digest)
+        made = record.Record({}, dict(job), _notes(plan), array_sha256=digest)
+        embedded.write(staged, made.as_json())
+        atomic.flush(staged)
+        guard.commit_file(staged, None)
+    else:
+        files = {guard.resolved.name: _flushed_digest(staged, lambda path: record.digest([path]))}
+        guard.commit_file(staged, record.Record(files, dict(job), _notes(plan)))
+
+
+def _flushed_digest(path: Path, digest: Callable[[Path], str]) -> str:
+    """Take a file's digest while the disk takes the file."""
+    with ThreadPoolExecutor(1) as pool:
+        flushed = pool.submit(atomic.flush, path)
+        result = digest(path)
+        flushed.result()
+    return result
 
 
 def _write_mosaic(
