@@ -38,7 +38,8 @@ _RENAMES = [
     (r"upsampler\.expand", "UpSample.upsp.0"),
     (r"upsampler\.project", "UpSample.upsp.2"),
 ]
-_UNUSED = ".attention.conv33."
+_UNUSED = re.compile(r"\.attention\.conv33\.|^(module\.)?get_gradient\.weight_[hv]$")
+"""Layers that never run, and the fixed gradient filters, which training on a CPU saves too."""
 _SCALE_BY_CHANNELS = {144: 2, 576: 4}
 
 
@@ -53,7 +54,7 @@ def import_checkpoint(path: Path) -> Model:
     tensors = {
         name.removeprefix("module."): tensor
         for name, tensor in _state_dict(path).items()
-        if _UNUSED not in name
+        if not _UNUSED.search(name)
     }
     upsampler = tensors.get(published_name("upsampler.expand.weight"), torch.empty(0))
     if upsampler.ndim != 4 or len(upsampler) not in _SCALE_BY_CHANNELS:

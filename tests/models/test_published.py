@@ -50,6 +50,17 @@ def test_tensors_arrive_unchanged_and_a_missing_one_is_named(lfsr):
     )
 
 
+@pytest.mark.parametrize("prefix", ["", "module."])
+def test_a_checkpoint_from_a_cpu_also_holds_the_gradient_filters(lfsr, prefix):
+    ours = build("dpt", {"scale": 2}).state_dict()
+    state = {published_name(name): tensor for name, tensor in ours.items()}
+    across = torch.tensor([[[[0.0, 0, 0], [-1, 0, 1], [0, 0, 0]]]])
+    state |= {"get_gradient.weight_h": across, "get_gradient.weight_v": across.mT}
+    torch.save({"epoch": 1, "state_dict": {prefix + k: v for k, v in state.items()}}, "a.pth")
+    lfsr("weights", "import", "a.pth", "-o", "a.safetensors").ok()
+    torch.testing.assert_close(load_model("a.safetensors").state_dict(), ours, atol=0, rtol=0)
+
+
 def test_code_in_a_pickle_is_never_run(lfsr, tmp_path):
     class Runs:
         def __reduce__(self):
