@@ -7,19 +7,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lfsr_cli.api import upscale
+    from lfsr_cli.api import evaluate, upscale
     from lfsr_cli.errors import LfsrError
+    from lfsr_cli.inference.own import Network
     from lfsr_cli.io.reader import read
     from lfsr_cli.io.writer import write
     from lfsr_cli.lightfield import LightField
     from lfsr_cli.models.store import load_model
 
 __version__ = "0.2.0"
-__all__ = ["LfsrError", "LightField", "load_model", "read", "upscale", "write"]
+__all__ = [
+    "LfsrError",
+    "LightField",
+    "Network",
+    "evaluate",
+    "load_model",
+    "read",
+    "upscale",
+    "write",
+]
 
 _HOMES = {
     "LfsrError": ".errors",
     "LightField": ".lightfield",
+    "Network": ".inference.own",
+    "evaluate": ".api",
     "load_model": ".models.store",
     "read": ".io.reader",
     "upscale": ".api",

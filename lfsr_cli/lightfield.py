@@ -1,6 +1,8 @@
 """The one light-field type, from reader to writer."""
 
 from dataclasses import dataclass, field, replace
+from math import isqrt
+from numbers import Real
 
 import cv2
 import numpy as np
@@ -12,6 +14,7 @@ from lfsr_cli.imaging.lattice import Lattice
 
 BRIGHTEST_FLOAT = 2
 """Floats up to this have 1 for white, with some overshoot. Above it, white is unknown."""
+_MOST_CHANNELS = 4
 
 
 @dataclass(frozen=True)
@@ -48,15 +51,24 @@ class LightField:
     """The lenslets behind the pixels, where a decoder or the uncropped views have told of them."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.views, np.ndarray):
+            raise InputError(_not_an_array(self.views))
         if self.views.ndim == 4:
+            if 0 < self.views.shape[3] <= _MOST_CHANNELS:
+                raise InputError(_not_a_grid(self.views.shape))
             object.__setattr__(self, "views", self.views[..., None])
         shape, dtype = self.views.shape, self.views.dtype
-        if len(shape) != 5 or shape[4] > 4 or 0 in shape:
+        if len(shape) != 5 or shape[4] > _MOST_CHANNELS or 0 in shape:
             raise InputError(f"views must be [rows, columns, height, width, 1 to 4], not {shape}")
         if dtype not in (np.uint8, np.uint16, np.float32, np.float64):
             raise InputError(f"views must be uint8, uint16, float32 or float64, not {dtype}")
+        if self.is_luma and shape[4] > 1:
+            raise InputError(f"luma has one channel, not {shape[4]}; leave out is_luma")
         if not self.peak:
             object.__setattr__(self, "peak", 1 if self.is_float else int(np.iinfo(dtype).max))
+        most = np.inf if self.is_float else np.iinfo(dtype).max
+        if not isinstance(self.peak, Real) or not 0 < self.peak <= most:
+            raise InputError(f"peak must be a value above 0 that {dtype} holds, not {self.peak!r}")
 
     @property
     def grid(self) -> tuple[int, int]:
@@ -115,6 +127,26 @@ class LightField:
         if self.lattice and rows.step == columns.step == 1:
             lattice = self.lattice.cropped(rows.start, columns.start)
         return replace(self, views=self.views[:, :, ys, xs], lattice=lattice)
+
+
+def _not_an_array(views: object) -> str:
+    is_tensor = hasattr(views, "detach")
+    cure = ".detach().cpu().numpy()" if is_tensor else "numpy.asarray"
+    return (
+        "views must be a numpy array [rows, columns, height, width, channels], "
+        f"not a {type(views).__name__}; convert it with {cure}"
+    )
+
+
+def _not_a_grid(shape: tuple[int, ...]) -> str:
+    """For four axes whose last could be channels, as in a stack of images."""
+    count, *view = shape
+    rows = max(n for n in range(1, isqrt(count) + 1) if count % n == 0) if count else 0
+    grid = (rows, count // max(rows, 1), *view)
+    return (
+        f"views must be a grid, and {shape} is a stack of {count} images; give it rows and "
+        f"columns, as in views.reshape{grid}, or add a channel axis if it is grey"
+    )
 
 
 def central(grid: tuple[int, ...], count: int) -> tuple[slice, slice]:

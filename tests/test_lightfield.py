@@ -23,3 +23,9 @@ def test_grey_has_the_luma_of_the_same_grey_in_rgb():
 def test_other_arrays_are_refused(views):
     with pytest.raises(LfsrError, match="views must be"):
         LightField(views)
+
+
+@pytest.mark.parametrize(("count", "grid"), [(25, "5, 5"), (12, "3, 4"), (7, "1, 7")])
+def test_a_stack_of_images_is_told_how_to_become_a_grid(count, grid):
+    with pytest.raises(LfsrError, match=rf"reshape\({grid}, 32, 32, 3\)"):
+        LightField(np.zeros((count, 32, 32, 3), "u1"))

@@ -1,5 +1,6 @@
 """`lfsr eval`."""
 
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,9 +11,9 @@ from lfsr_cli.cli import options, terminal
 from lfsr_cli.cli.process import tune_for
 
 if TYPE_CHECKING:
-    from lfsr_cli.evaluation.evaluator import Evaluator, Truth
+    from lfsr_cli.evaluation.evaluator import Evaluator
+    from lfsr_cli.evaluation.pairing import Truth
     from lfsr_cli.evaluation.scoreboard import Scoreboard
-    from lfsr_cli.evaluation.scoring import Score
     from lfsr_cli.inference.pipeline import Settings
     from lfsr_cli.io.reader import ReadOptions
 
@@ -25,6 +26,7 @@ class Reporting:
 
     min_psnr: float | None
     as_json: bool
+    table: str | None
     csv: Path | None
     report: Path | None
     overwrite: bool
@@ -36,6 +38,11 @@ _reporting = options.group(
         "--min-psnr", type=float, metavar="DB", help="Exit with 3 if a model's mean PSNR is lower."
     ),
     options.as_json,
+    click.option(
+        "--table",
+        type=click.Choice(["markdown", "latex"]),
+        help="Print the papers' table: a row for each method, a column for each data set.",
+    ),
     click.option("--csv", type=options.PATH, metavar="FILE", help="Write the scores as CSV too."),
     click.option(
         "--report", type=options.PATH, metavar="FILE.html", help="Write a page with pictures."
@@ -56,10 +63,16 @@ _reporting = options.group(
     help="A model to score; repeat it for more.  [default: dpt-lite]",
 )
 @click.option(
-    "--result", type=options.PATH, help="Score these finished views, or a folder of scenes."
+    "--result",
+    "results",
+    multiple=True,
+    metavar="[NAME=]PATH",
+    help="Score these finished views, or a folder of scenes; repeat it for more.",
 )
 @click.option(
-    "--as-published", is_flag=True, help="Keep the stored orientation and tile as BasicLFSR does."
+    "--as-published",
+    is_flag=True,
+    help="Run as BasicLFSR does: in the stored orientation, its tiling and float32.",
 )
 @click.option(
     "--degrade",
@@ -76,7 +89,7 @@ def evaluate(
     truth: tuple[Path, ...],
     scale: int | None,
     models: tuple[str, ...],
-    result: Path | None,
+    results: tuple[str, ...],
     as_published: bool,
     degrade: str | None,
     reporting: Reporting,
@@ -86,8 +99,8 @@ def evaluate(
 ) -> None:
     """Score models against ground truth, by the published protocol."""
     from lfsr_cli.batch.jobs import protect
-    from lfsr_cli.evaluation import table
-    from lfsr_cli.evaluation.evaluator import RESULT, Evaluator, find_truths, with_results
+    from lfsr_cli.evaluation.evaluator import Evaluator, check_names
+    from lfsr_cli.evaluation.pairing import find_truths, with_results
     from lfsr_cli.evaluation.scoreboard import Scoreboard
     from lfsr_cli.imaging.degrade import Degradation, parse
     from lfsr_cli.io.output.guard import OutputGuard
@@ -95,24 +108,26 @@ def evaluate(
 
     if as_published and (settings.tile or settings.orientation or settings.ensemble):
         raise click.UsageError("--as-published takes no --tile, --orientation or --ensemble")
-    if not models and not result:
+    if reporting.table and reporting.as_json:
+        raise click.UsageError("--table and --json both print the scores; use --csv for one")
+    if not models and not results:
         models = (DEFAULT_MODEL,)
     degradation = parse(degrade) if degrade else Degradation()
-    truths = find_truths(truth, read_options.layout)
-    if result:
-        truths = with_results(truths, result)
+    named = [_name_and_path(result, is_alone=len(results) == 1) for result in results]
+    check_names(models, [name for name, _ in named])
+    truths = with_results(find_truths(truth, read_options.layout), dict(named))
     if outputs := [path for path in (reporting.csv, reporting.report) if path]:
-        inputs = protect(each.path for each in truths)
+        inputs = protect(path for each in truths for path in (each.path, *each.results.values()))
         for path in outputs:
             OutputGuard(path, reporting.overwrite, inputs).check_file()
-    evaluator = Evaluator(models, scale, device, read_options, settings, degradation, as_published)
+    by_name = {model: model for model in models}
+    evaluator = Evaluator(by_name, scale, device, read_options, settings, degradation, as_published)
     tune_for(models)
 
-    board = Scoreboard([*models, RESULT] if result else models, reporting.csv, reporting.report)
+    board = Scoreboard([*by_name, *dict(named)], reporting.csv, reporting.report)
     all_scored = _score_all(evaluator, truths, board, reporting.as_json)
     if board.scores:
-        if not reporting.as_json:
-            terminal.print_table(table.COLUMNS, table.rows(board.scores), table.TEXT_COLUMNS)
+        _print(board, evaluator, reporting)
         board.write_files()
     if not all_scored:
         raise click.exceptions.Exit(1)
@@ -122,25 +137,42 @@ def evaluate(
         raise click.exceptions.Exit(BELOW_THRESHOLD)
 
 
+def _name_and_path(result: str, is_alone: bool) -> tuple[str, Path]:
+    """Split `NAME=PATH`. A path that exists is only a path, even `runs/rate=0.1`."""
+    from lfsr_cli.evaluation.evaluator import RESULT
+
+    name, _, path = result.partition("=")
+    if name and path and not os.path.exists(result):
+        # Not every shell expands the tilde after an equals sign.
+        return name, Path(os.path.expanduser(path))
+    return RESULT if is_alone else str(Path(result)), Path(result)
+
+
+def _print(board: "Scoreboard", evaluator: "Evaluator", reporting: Reporting) -> None:
+    from lfsr_cli.evaluation import comparison, table
+
+    if reporting.table:
+        click.echo(comparison.as_text(board.scores, reporting.table, evaluator.weights_of))
+    elif not reporting.as_json:
+        terminal.print_table(table.COLUMNS, table.rows(board.scores), table.TEXT_COLUMNS)
+        for note in table.notes(board.scores):
+            click.echo(f"\n{terminal.printable(note)}")
+
+
 def _score_all(
     evaluator: "Evaluator", truths: list["Truth"], board: "Scoreboard", as_json: bool
 ) -> bool:
     """Put every scene on the board, showing progress. False if any could not be scored."""
-
-    def announce(score: "Score") -> None:
-        if as_json:
-            terminal.emit_json(asdict(score))
-
     all_scored = True
     with terminal.progress("scoring") as advance:
         for truth in truths:
             advance(0, terminal.printable(truth.scene))
             try:
-                board.add_scene(evaluator.score(truth), announce)
-            except BrokenPipeError:
-                raise
+                scores = board.add_scene(evaluator.score(truth))
             except terminal.FAILURES as error:
-                terminal.note(terminal.explain(error, truth.path, truth.result))
-                all_scored = False
+                terminal.note(terminal.explain(error, truth.path, *truth.results.values()))
+                scores, all_scored = [], False
+            for score in scores if as_json else []:
+                terminal.emit_json(asdict(score))
             advance(1 / len(truths))
     return all_scored

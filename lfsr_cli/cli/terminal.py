@@ -76,12 +76,12 @@ def print_table(columns: list[str], rows: list[list[str]], text_columns: int = 1
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for index, column in enumerate(columns):
         if index < text_columns:
             table.add_column(column, overflow="fold")
         else:
-            table.add_column(column, justify="right", overflow="fold")
+            table.add_column(column, justify="right", no_wrap=True)
     for row in rows:
         table.add_row(*map(printable, row))
     width = None if sys.stdout.isatty() else 10_000

@@ -18,14 +18,16 @@ def list_shipped(as_json: bool) -> None:
     """Show the weights that ship with lfsr."""
     from lfsr_cli.models import catalog
 
-    rows = []
+    rows, notes = [], {}
     for file in sorted(
         catalog.shipped(), key=lambda w: (catalog.ARCHITECTURES.index(w.architecture), w.scale)
     ):
         default = file.architecture == catalog.DEFAULT_MODEL
         if as_json:
-            terminal.emit_json(vars(file) | {"path": str(file.path), "default": default})
+            more = {"path": str(file.path), "default": default, "note": file.note}
+            terminal.emit_json(vars(file) | more)
         else:
+            notes[file.architecture] = file.note
             name = file.architecture + (" (default)" if default else "")
             rows.append(
                 [
@@ -37,6 +39,9 @@ def list_shipped(as_json: bool) -> None:
             )
     if rows:
         terminal.print_table(["Model", "Scale", "Parameters", "File"], rows)
+    for name, note in notes.items():
+        if note:
+            click.echo(f"\n{name}: {note}")
 
 
 @weights.command("import")

@@ -1,81 +1,55 @@
-"""Scoring whole data sets."""
+"""Scoring every method on a scene."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from lfsr_cli.choices import Layout, Orientation
-from lfsr_cli.errors import InputError
+from lfsr_cli.choices import Orientation
+from lfsr_cli.errors import InputError, LfsrError
 from lfsr_cli.evaluation import metrics, protocol, scoring
+from lfsr_cli.evaluation.pairing import Truth
 from lfsr_cli.evaluation.protocol import Case
-from lfsr_cli.evaluation.scoring import Score
-from lfsr_cli.imaging.degrade import Degradation
+from lfsr_cli.evaluation.scoring import Enlargement, Score
+from lfsr_cli.imaging.degrade import Degradation, Rig
 from lfsr_cli.inference import pipeline
 from lfsr_cli.inference.enlarger import Enlarger
 from lfsr_cli.io import arrays
 from lfsr_cli.io.output import record
 from lfsr_cli.io.reader import ReadOptions
-from lfsr_cli.io.scenes import find_split
 from lfsr_cli.models import catalog
+from lfsr_cli.models.catalog import BICUBIC
 
 RESULT = "result"
-"""The model's name in the scores of a finished result."""
-_GENERIC_FOLDERS = ("test", "training", "train", "validation")
+"""The method's name for a finished result that was given none."""
 
 
-@dataclass(frozen=True)
-class Truth:
-    """One scene to score: where its ground truth is, its names, and any finished result."""
+class Scored(NamedTuple):
+    """A score, with the luma [rows, columns, h, w] that it compares."""
 
-    path: Path
-    dataset: str
-    scene: str
-    result: Path | None = None
+    score: Score
+    result: np.ndarray
+    truth: np.ndarray
 
 
-def find_truths(paths: Sequence[Path], layout: Layout | None) -> list[Truth]:
-    truths = {}
-    for root in paths:
-        for path in find_split(root, layout, for_training=False):
-            truths[path.resolve()] = Truth(path, *_names(path))
-    return list(truths.values())
-
-
-def _names(path: Path) -> tuple[str, str]:
-    """The data set and the scene: `EPFL/test/Bikes.mat` and `HCIold/buddha/lf.h5` have both."""
-    path = Path(os.path.abspath(path))
-    if path.is_file() and path.stem.lower() == "lf":
-        path = path.parent
-    folder = path.parent.parent if path.parent.name.lower() in _GENERIC_FOLDERS else path.parent
-    return folder.name, path.stem if path.is_file() else path.name
-
-
-def with_results(truths: list[Truth], root: Path) -> list[Truth]:
-    """Pair each truth with its result: the only one, or the one of the same name."""
-    results = find_truths([root], None)
-    if len(truths) == len(results) == 1:
-        return [replace(truths[0], result=results[0].path)]
-    paired = []
-    for truth in truths:
-        named = [result for result in results if result.scene == truth.scene]
-        if len(named) > 1:
-            named = [result for result in named if result.dataset == truth.dataset]
-        if len(named) != 1:
-            raise InputError(
-                f"{root}: no one result here is named {truth.scene}, like {truth.path}"
-            )
-        paired.append(replace(truth, result=named[0].path))
-    return paired
+def check_names(models: Iterable[str], results: Iterable[str]) -> None:
+    """Refuse two methods of one name, whose scores would be averaged together."""
+    taken = {BICUBIC, *models}
+    for name in results:
+        if name in taken:
+            raise LfsrError(f"two methods are named {name}; give each result a name of its own")
+        taken.add(name)
 
 
 @dataclass
 class Evaluator:
-    """Scores bicubic, each of `models` and any finished result, a scene at a time."""
+    """Scores bicubic, each of `models` and any finished results, a scene at a time."""
 
-    models: Sequence[str]
+    models: Mapping[str, pipeline.ModelSource]
+    """By the names that their scores bear."""
     scale: int | None
     device: str
     read_options: ReadOptions
@@ -85,65 +59,106 @@ class Evaluator:
     _enlargers: dict[tuple[str, int], Enlarger] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        # A weights file sets the scale. A mistaken name fails here, before any work.
-        for model in self.models:
-            if model not in (catalog.BICUBIC, *catalog.ARCHITECTURES):
-                self.scale = catalog.find(model, self.scale).scale
+        """A weights file or a loaded network sets the scale. A mistake fails here, before work."""
+        for name, model in self.models.items():
+            if isinstance(model, str | PathLike):
+                if model not in (BICUBIC, *catalog.ARCHITECTURES):
+                    self.scale = catalog.find(model, self.scale).scale
+            else:
+                from lfsr_cli.models.base import Model
 
-    def score(self, truth: Truth) -> Iterator[tuple[Score, np.ndarray, np.ndarray]]:
-        """Yield each model's score with its luma and the true luma, bicubic's first."""
-        case, whole = self._load(truth.path, self._scale_for(truth.result))
+                if isinstance(model, Model):
+                    self.scale = self._enlarger(name, self.scale or model.scale).scale
+
+    def score(self, truth: Truth) -> Iterator[Scored]:
+        """Yield each method's score, bicubic's first."""
+        case, whole = self._load(truth, self._scale_for(truth.results.values()))
         if min(case.truth.shape[2:]) < metrics.SSIM_WINDOW:
             raise InputError(f"{truth.path}: its views are smaller than SSIM's 11x11 window")
         bicubic_psnr = None
-        for model, large, seconds in self._results(truth, case, whole):
-            figures = scoring.measure(large, case.truth)
-            bicubic_psnr = bicubic_psnr or figures["psnr"]
+        for name, made in self._enlargements(truth, case, whole):
+            figures = scoring.measure(made.luma, case.truth)
+            bicubic_psnr = figures["psnr"] if bicubic_psnr is None else bicubic_psnr
+            weights = self.weights_of(name, case.scale)
             score = Score(
                 truth.dataset,
                 truth.scene,
-                model,
+                name,
                 case.scale,
                 bicubic_psnr=bicubic_psnr,
-                seconds=seconds,
+                seconds=made.seconds,
+                arithmetic=made.arithmetic,
+                note=weights.note if weights else None,
                 **figures,
             )
-            yield score, large, case.truth
+            yield Scored(score, made.luma, case.truth)
 
-    def _results(
+    def weights_of(self, name: str, scale: int) -> catalog.Weights | None:
+        """The weights file behind the method of this name, if there is one."""
+        model = self.models.get(name, BICUBIC)
+        if isinstance(model, str | PathLike) and model != BICUBIC:
+            return catalog.find(model, scale)
+        return None
+
+    def _enlargements(
         self, truth: Truth, case: Case, whole: tuple[int, ...]
-    ) -> Iterator[tuple[str, np.ndarray, float | None]]:
-        for model in dict.fromkeys([catalog.BICUBIC, *self.models]):
-            if (key := (model, case.scale)) not in self._enlargers:
-                self._enlargers[key] = pipeline.open_enlarger(model, case.scale, self.device)
-            settings = self.settings
-            if model == catalog.BICUBIC:  # No orientation or ensemble changes its result.
-                settings = pipeline.Settings(orientation=Orientation.STANDARD)
-            yield model, *scoring.run_model(self._enlargers[key], case, settings, self.as_published)
-        if truth.result:
-            result = ReadOptions().read(truth.result)
-            yield RESULT, scoring.match_result(truth.result, result, whole, case.truth), None
+    ) -> Iterator[tuple[str, Enlargement]]:
+        # No orientation, ensemble or tiling changes bicubic's result.
+        plain = pipeline.Settings(orientation=Orientation.STANDARD)
+        yield BICUBIC, scoring.run_model(Enlarger(case.scale), case.small, plain)
+        for name in self.models:
+            if name == BICUBIC:
+                continue
+            enlarger = self._enlarger(name, case.scale)
+            if self.as_published:
+                yield name, scoring.run_as_published(enlarger, case.small)
+            else:
+                yield name, scoring.run_model(enlarger, case.small, self.settings)
+        for name, path in truth.results.items():
+            yield name, scoring.match_result(path, ReadOptions().read(path), whole, case.truth)
 
-    def _scale_for(self, result: Path | None) -> int | None:
-        """One of our own results knows its scale."""
-        found = record.load(result) if result else None
-        if not found or found.job.get("command") != "upscale":
-            return self.scale
-        made = found.job.get("scale")
-        if made and self.scale not in (None, made):
-            raise InputError(f"{result}: this result was enlarged x{made}, not x{self.scale}")
-        return self.scale or made
+    def _enlarger(self, name: str, scale: int) -> Enlarger:
+        if (key := (name, scale)) not in self._enlargers:
+            self._enlargers[key] = pipeline.open_enlarger(self.models[name], scale, self.device)
+        return self._enlargers[key]
 
-    def _load(self, path: Path, scale: int | None) -> tuple[Case, tuple[int, ...]]:
+    def _scale_for(self, results: Iterable[Path]) -> int | None:
+        """Our own results know their scale."""
+        scale = self.scale
+        for result in results:
+            found = record.load(result)
+            made = found.job.get("scale") if found and found.job.get("command") == "upscale" else 0
+            if made and scale not in (None, made):
+                raise InputError(f"{result}: this result was enlarged x{made}, not x{scale}")
+            scale = made or scale
+        return scale
+
+    def _load(self, truth: Truth, scale: int | None) -> tuple[Case, tuple[int, ...]]:
         """The case, and the truth's shape before the protocol's crop."""
-        selection = self.read_options.selection
-        if not arrays.is_pair(path):
-            all_views = replace(selection, views=None)
+        path, selection = truth.path, self.read_options.selection
+        if truth.results and self.degradation.rig != Rig():
+            raise InputError(
+                f"{path}: jitter, unequal and wide move its views, so no finished result fits them"
+            )
+        if truth.in_memory is None and arrays.is_pair(path):
+            case = self._prepared(path, scale)
+            return case, case.truth.shape
+        all_views = replace(selection, views=None)
+        if truth.in_memory is None:
             whole = replace(self.read_options, selection=all_views).read(path)
-            selection.check_views(path, whole.grid)
-            scale = scale or catalog.DEFAULT_SCALE
-            case = protocol.shrunk_case(whole, scale, selection.views, self.degradation)
-            return case, whole.views.shape[:4]
+        else:
+            whole = all_views.apply(path, truth.in_memory)
+        selection.check_views(path, whole.grid)
+        case = protocol.shrunk_case(
+            protocol.crop_truth(whole, selection.views),
+            scale or catalog.DEFAULT_SCALE,
+            self.degradation,
+            self.settings.orientation,
+        )
+        return case, whole.views.shape[:4]
+
+    def _prepared(self, path: Path, scale: int | None) -> Case:
+        selection = self.read_options.selection
         if selection.crop or self.degradation != Degradation():
             raise InputError(
                 f"{path}: a prepared pair is used as it is; leave out --crop and --degrade"
@@ -152,4 +167,4 @@ class Evaluator:
         selection.check_views(path, case.truth.shape[:2])
         if scale not in (None, case.scale):
             raise InputError(f"{path}: this pair is prepared for x{case.scale}, not x{scale}")
-        return case, case.truth.shape
+        return case

@@ -1,12 +1,13 @@
 """The published protocol: which pixels are scored, and how the small input is made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from lfsr_cli.errors import InputError
-from lfsr_cli.imaging.degrade import Degradation
+from lfsr_cli.geometry.orientation import find_orientation, to_standard
+from lfsr_cli.imaging.degrade import Degradation, Rig
 from lfsr_cli.io import arrays
 from lfsr_cli.lightfield import LightField, central
 
@@ -36,9 +37,23 @@ class Case:
         return int(self.truth.shape[2] // self.small.shape[2])
 
 
-def shrunk_case(field: LightField, scale: int, views: int | None, degradation: Degradation) -> Case:
-    truth = crop_truth(field, views).luma()
-    return Case(*degradation.apply(truth, scale, np.random.default_rng(_SEED)))
+def shrunk_case(
+    truth: LightField, scale: int, degradation: Degradation, orientation: str | None
+) -> Case:
+    """The input that `degradation` makes of a cropped truth. Its views keep their stored order."""
+    if degradation.rig != Rig():
+        rig = _in_stored_order(degradation.rig, orientation or find_orientation(truth.views))
+        degradation = replace(degradation, rig=rig)
+    return Case(*degradation.apply(truth.luma(), scale, np.random.default_rng(_SEED)))
+
+
+def _in_stored_order(rig: Rig, orientation: str) -> Rig:
+    """A rig is described for a standard grid. On another, it would add a parallax of no depth."""
+    steps = np.empty((2, 2, 2))
+    standard = to_standard(steps, orientation)
+    standard[:] = np.moveaxis(np.indices((2, 2)), 0, -1) @ np.array([rig.per_row, rig.per_column])
+    per_row, per_column = steps[1, 0] - steps[0, 0], steps[0, 1] - steps[0, 0]
+    return replace(rig, per_row=tuple(per_row), per_column=tuple(per_column))
 
 
 def prepared_case(path: Path, grid: tuple[int, int] | None, views: int | None) -> Case:

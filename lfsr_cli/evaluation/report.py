@@ -2,7 +2,7 @@
 
 import base64
 import io
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from html import escape
 
 import cv2
@@ -35,45 +35,44 @@ _LEGEND = (
 )
 
 
-@dataclass
-class Report:
-    """Keeps only small crops of each scene, so that a data set of any size fits."""
+def page(scores: Sequence[Score], sections: Sequence[str]) -> str:
+    """The table of `scores`, then each scene's `Section.html`."""
+    head = "".join(f"<th>{escape(column)}</th>" for column in table.COLUMNS)
+    body = "\n".join(
+        "<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row or [""]) + "</tr>"
+        for row in table.rows(scores)
+    )
+    remarks = "".join(f"<p>{escape(text)}</p>\n" for text in [*table.notes(scores), _LEGEND])
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width"><title>lfsr eval</title>'
+        f"<style>{_STYLE}</style></head><body><h1>lfsr eval</h1>\n"
+        f'<table class="scores"><tr>{head}</tr>\n{body}</table>\n{remarks}'
+        + "\n".join(sections)
+        + "</body></html>\n"
+    )
 
-    _sections: list[str] = field(default_factory=list)
-    _region: tuple[slice, slice] = (slice(None), slice(None))
-    _truth_panel: str = ""
+
+class Section:
+    """One scene's pictures. It keeps only small crops, so that a data set of any size fits."""
+
+    def __init__(self) -> None:
+        self._title = self._truth_panel = ""
+        self._panels: list[str] = []
+        self._region = (slice(None), slice(None))
 
     def add(self, score: Score, result: np.ndarray, truth: np.ndarray) -> None:
-        """Add one model's panel. Bicubic's comes first, and starts a new scene."""
-        if score.model == "bicubic":
-            self._close_scene()
+        """Add one method's panel. Bicubic's comes first, and chooses the crop."""
+        if not self._panels:
             self._region = _hardest_region(result, truth)
-            title = escape(f"{score.dataset} / {score.scene}, x{score.scale}")
-            self._sections.append(f'<h2>{title}</h2><div class="panels">')
+            self._title = escape(f"{score.dataset} / {score.scene}, x{score.scale}")
             self._truth_panel = self._panel("truth", truth, "")
         caption = f"{score.model}: {score.psnr:.2f} dB"
-        self._sections.append(self._panel(caption, result, _heat_map(np.array(score.view_psnr))))
+        self._panels.append(self._panel(caption, result, _heat_map(np.array(score.view_psnr))))
 
-    def page(self, scores: list[Score]) -> str:
-        self._close_scene()
-        head = "".join(f"<th>{escape(column)}</th>" for column in table.COLUMNS)
-        body = "\n".join(
-            "<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row or [""]) + "</tr>"
-            for row in table.rows(scores)
-        )
-        return (
-            '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-            '<meta name="viewport" content="width=device-width"><title>lfsr eval</title>'
-            f"<style>{_STYLE}</style></head><body><h1>lfsr eval</h1>\n"
-            f'<table class="scores"><tr>{head}</tr>\n{body}</table>\n<p>{_LEGEND}</p>\n'
-            + "\n".join(self._sections)
-            + "</body></html>\n"
-        )
-
-    def _close_scene(self) -> None:
-        if self._truth_panel:
-            self._sections.append(f"{self._truth_panel}</div>")
-            self._truth_panel = ""
+    def html(self) -> str:
+        panels = "\n".join([*self._panels, self._truth_panel])
+        return f'<h2>{self._title}</h2><div class="panels">\n{panels}</div>'
 
     def _panel(self, caption: str, luma: np.ndarray, heat_map: str) -> str:
         crop = luma[:, :, *self._region]

@@ -3,15 +3,18 @@
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lfsr_cli.errors import InputError
 from lfsr_cli.evaluation import metrics
-from lfsr_cli.evaluation.protocol import Case
+from lfsr_cli.imaging.color import grey_to_luma
+from lfsr_cli.imaging.exposure import Exposure
 from lfsr_cli.inference import passes, pipeline
 from lfsr_cli.inference.enlarger import Enlarger
+from lfsr_cli.inference.precision import Precision
+from lfsr_cli.inference.survey import detailed_sample
 from lfsr_cli.lightfield import LightField, central
 
 
@@ -29,29 +32,54 @@ class Score:
     """The model's own time; None for a result that was made elsewhere."""
     epi_psnr: float | None
     view_psnr: list[list[float]]
+    arithmetic: str | None
+    """What the model ran in; None for a result that was made elsewhere."""
+    note: str | None
+    """What must be said beside these figures."""
 
     @property
     def worst_view_psnr(self) -> float:
         return min(map(min, self.view_psnr))
 
 
-def run_model(
-    enlarger: Enlarger, case: Case, settings: pipeline.Settings, as_published: bool
-) -> tuple[np.ndarray, float]:
-    """The enlarged luma, and the seconds that it took."""
+class Enlargement(NamedTuple):
+    """What a method made, as luma [rows, columns, h, w], and how, if that is known."""
+
+    luma: np.ndarray
+    seconds: float | None = None
+    arithmetic: str | None = None
+
+
+def run_model(enlarger: Enlarger, small: np.ndarray, settings: pipeline.Settings) -> Enlargement:
+    """Enlarge luma as `upscale` does."""
     start = time.perf_counter()
-    if as_published and type(enlarger) is not Enlarger:
-        passes.check_grid(enlarger, case.small.shape[:2])
-        large = passes.as_published(enlarger, case.small)
+    large = pipeline.enlarge(_as_field(small), enlarger, settings).views[..., 0]
+    return Enlargement(large, time.perf_counter() - start, enlarger.arithmetic.value)
+
+
+def run_as_published(enlarger: Enlarger, small: np.ndarray) -> Enlargement:
+    """Enlarge luma as BasicLFSR does: in its stored order, in that tiling, and in float32.
+
+    Weights that were trained for a normal exposure still get one.
+    """
+    start = time.perf_counter()
+    passes.check_grid(enlarger, small.shape[:2])
+    enlarger.prepare(detailed_sample(_as_field(small), enlarger.grid or 3), Precision.FLOAT32)
+    if enlarger.takes_exposure:
+        exposure = Exposure.of(small)
+        large = exposure.restored(passes.as_published(enlarger, exposure.normal(small)))
     else:
-        small = LightField(case.small, is_luma=True)
-        large = pipeline.enlarge(small, enlarger, settings).views[..., 0]
-    return large, time.perf_counter() - start
+        large = passes.as_published(enlarger, small)
+    return Enlargement(large, time.perf_counter() - start, enlarger.arithmetic.value)
+
+
+def _as_field(luma: np.ndarray) -> LightField:
+    return LightField(luma[..., None], is_luma=True)
 
 
 def match_result(
     path: Path, result: LightField, whole: tuple[int, ...], truth: np.ndarray
-) -> np.ndarray:
+) -> Enlargement:
     """A finished result's luma, for the views and pixels of `truth`.
 
     Its grid and its size may each be that of the `whole` truth or that of the protocol's crop.
@@ -64,7 +92,13 @@ def match_result(
             f"{_describe(whole)}, of which {_describe(truth.shape)} are scored"
         )
     scored = result.select(*central(result.grid, max(truth.shape[:2])))
-    return scored.crop(slice(truth.shape[2]), slice(truth.shape[3])).luma()
+    scored = scored.crop(slice(truth.shape[2]), slice(truth.shape[3]))
+    if scored.channels > 1:
+        return Enlargement(scored.luma())
+    # Scripts save luma as if it were grey. The two differ by far more than any method errs.
+    values = scored.views[..., 0].astype(np.float32) / scored.peak
+    readings = (values, grey_to_luma(values))
+    return Enlargement(max(readings, key=lambda luma: metrics.psnr(luma, truth).mean()))
 
 
 def _describe(shape: tuple[int, ...]) -> str:

@@ -30,6 +30,11 @@ def rows(scores: Sequence[Score]) -> list[list[str]]:
     return table[:-1]
 
 
+def notes(scores: Sequence[Score]) -> list[str]:
+    """What must be said beside the table."""
+    return list(dict.fromkeys(f"{score.model}: {score.note}" for score in scores if score.note))
+
+
 def _row(label: str, scores: Sequence[Score]) -> list[str]:
     def mean(name: str, style: str) -> str:
         values = [getattr(score, name) for score in scores]

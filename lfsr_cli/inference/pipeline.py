@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +20,8 @@ from lfsr_cli.lightfield import LightField
 from lfsr_cli.models import catalog
 from lfsr_cli.system import scratch
 
-if TYPE_CHECKING:
-    from lfsr_cli.models.base import Model
+ModelSource = str | PathLike[str] | Callable[..., Any]
+"""A shipped model's name, `bicubic`, a weights file, one of our networks, or a user's own."""
 
 
 @dataclass(frozen=True)
@@ -32,21 +32,18 @@ class Settings:
     precision: Precision = Precision.AUTO
 
 
-def open_enlarger(
-    model: "str | PathLike[str] | Model",
-    scale: int | None,
-    device: str,
-) -> Enlarger:
-    """What runs a shipped model's name, `bicubic`, a weights file or one of our networks.
-
-    Only a network loads torch.
-    """
-    if model == catalog.BICUBIC:
+def open_enlarger(model: ModelSource, scale: int | None, device: str) -> Enlarger:
+    """What runs `model`. Only a network loads torch."""
+    if isinstance(model, str) and model == catalog.BICUBIC:
         return Enlarger(catalog.checked_scale(scale) or catalog.DEFAULT_SCALE)
     from lfsr_cli.inference.network import open_network
+    from lfsr_cli.inference.own import OwnEnlarger, as_network
+    from lfsr_cli.models.base import Model
     from lfsr_cli.models.store import load_model
 
     network = load_model(model, scale) if isinstance(model, str | PathLike) else model
+    if not isinstance(network, Model):
+        return OwnEnlarger(as_network(network), scale or catalog.DEFAULT_SCALE, device)
     if scale not in (None, network.scale):
         raise ModelError(f"this model enlarges x{network.scale}, not x{scale}")
     return open_network(network, device)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lfsr_cli.arguments import checked
 from lfsr_cli.choices import IMAGE_LAYOUTS, Layout
 from lfsr_cli.errors import InputError
 from lfsr_cli.io import arrays, folder, formats, limits, picture
@@ -26,6 +27,20 @@ class ReadOptions:
     layout: Layout | None = None
     grid: tuple[int, int] | None = None
     selection: Selection = Selection()  # noqa: RUF009 (it is frozen)
+
+    @classmethod
+    def checked(
+        cls,
+        layout: str | None,
+        grid: tuple[int, int] | None,
+        views: int | None,
+        crop: tuple[int, int, int, int] | None,
+    ) -> "ReadOptions":
+        """The options from what a caller of the Python API gave."""
+        if layout not in (None, *IMAGE_LAYOUTS):
+            raise InputError(f"unknown layout {layout!r}; choose from {', '.join(IMAGE_LAYOUTS)}")
+        size = (int(grid[0]), int(grid[1])) if grid else None
+        return cls(Layout(layout) if layout else None, size, Selection(views, crop))
 
     def read(self, path: Path) -> LightField:
         """Read one of the paths that `find_scenes` gives."""
@@ -50,6 +65,7 @@ class ReadOptions:
         return replace(field, storage=storage)
 
 
+@checked()
 def read(
     path: str | PathLike[str],
     *,
@@ -64,9 +80,7 @@ def read(
     the central views, that many on a side, and `crop` (x, y, width, height) a region of each.
     The views come in the order in which they were stored.
     """
-    if layout not in (None, *IMAGE_LAYOUTS):
-        raise InputError(f"unknown layout {layout!r}; choose from {', '.join(IMAGE_LAYOUTS)}")
-    options = ReadOptions(Layout(layout) if layout else None, grid, Selection(views, crop))
+    options = ReadOptions.checked(layout, grid, views, crop)
     scenes = find_scenes(Path(path), options.layout)
     if len(scenes) > 1:
         raise InputError(f"{path}: holds {len(scenes)} inputs, such as {scenes[0]}; name one")

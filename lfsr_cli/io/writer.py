@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from lfsr_cli.arguments import checked
 from lfsr_cli.choices import Layout
 from lfsr_cli.io import mosaic
 from lfsr_cli.io.formats import ArrayFormat, ImageFormat
@@ -22,6 +23,7 @@ from lfsr_cli.lightfield import LightField
 from lfsr_cli.system import atomic, machine, scratch
 
 
+@checked()
 def write(
     field: LightField,
     path: str | PathLike[str],

@@ -19,6 +19,7 @@ FORMAT_VERSION = 1
 ARCHITECTURES = tuple(registry.ARCHITECTURES)
 DEFAULT_MODEL = registry.DEFAULT_MODEL
 DEFAULT_SCALE = 4
+_NOT_THE_AUTHORS = "lfsr's own weights, not the DPT authors'"
 BICUBIC = "bicubic"
 """The name that stands for no network, where a command allows it."""
 
@@ -32,6 +33,12 @@ class Weights:
     scale: int
     config: dict[str, Any]
     training: dict[str, Any]
+
+    @property
+    def note(self) -> str | None:
+        """What to say beside its figures, where they could be taken for the paper's."""
+        is_shipped = self.path.resolve().parent == _shipped_folder().resolve()
+        return _NOT_THE_AUTHORS if is_shipped and self.architecture == "dpt" else None
 
     def parameters(self) -> int:
         with safe_open(self.path, "numpy") as file:

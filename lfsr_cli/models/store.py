@@ -11,6 +11,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from lfsr_cli.arguments import checked
 from lfsr_cli.errors import ModelError
 from lfsr_cli.models import catalog, registry
 from lfsr_cli.models.base import Model
@@ -26,6 +27,7 @@ def build(architecture: str, config: Mapping[str, Any]) -> Model:
     return network(network.config_class(**config))
 
 
+@checked()
 def load_model(name_or_file: str | PathLike[str], scale: int | None = None) -> Model:
     """Load shipped weights by name (x4 unless `scale` says otherwise), or a weights file.
 

@@ -53,7 +53,7 @@ class _Case:
         self, truth: np.ndarray, scale: int, degradation: degrade.Degradation, share: float
     ) -> None:
         small, self.truth = degradation.apply(truth, scale, np.random.default_rng(0))
-        self.small = LightField(small, is_luma=True)
+        self.small = LightField(small[..., None], is_luma=True)
         self.bicubic = psnr(resize.enlarge(small, scale), self.truth).mean()
         self.share = share
 
