@@ -28,9 +28,24 @@ def split(source: object, image: np.ndarray, layout: Layout, grid: tuple[int, in
 
 def strips(views: np.ndarray, layout: Layout) -> Iterator[np.ndarray]:
     """The mosaic from top to bottom, a few megabytes at a time."""
+    if layout == Layout.LENSLET:
+        yield from _lenslet_strips(views)
+        return
     ordered = views.transpose(_AXES[layout])
     step = max(_STRIP_BYTES // ordered[0, 0].nbytes, 1)
     for band in ordered:
         for start in range(0, len(band), step):
             lines = band[start : start + step]
             yield lines.reshape(len(lines), -1, views.shape[4])
+
+
+def _lenslet_strips(views: np.ndarray) -> Iterator[np.ndarray]:
+    rows, columns, height, width, channels = views.shape
+    step = max(_STRIP_BYTES // views[:, :, 0].nbytes, 1)
+    for top in range(0, height, step):
+        part = views[:, :, top : top + step].transpose(_AXES[Layout.LENSLET])
+        strip = np.empty(part.shape, views.dtype)
+        # Copied whole, the innermost loop would be over one pixel, which takes three times as long.
+        for column, channel in np.ndindex(columns, channels):
+            strip[..., column, channel] = part[..., column, channel]
+        yield strip.reshape(len(strip) * rows, width * columns, channels)

@@ -105,15 +105,15 @@ def _write_mosaic(
             yield strip
             advance(len(strip) / height)
 
-    _write_strips(field, plan, path, strips())
+    _write_strips(field, plan, path, strips(), machine.threads())
 
 
 def _write_strips(
-    field: LightField, plan: OutputPlan, path: Path, strips: Iterator[np.ndarray]
+    field: LightField, plan: OutputPlan, path: Path, strips: Iterator[np.ndarray], threads: int = 1
 ) -> None:
     """Write one image from strips of `field`'s pixels."""
     converted = (plan.convert(field, strip) for strip in strips)
-    picture = Picture(converted, *plan.image_size, plan.peak, plan.storage.icc)
+    picture = Picture(converted, *plan.image_size, plan.peak, plan.storage.icc, threads)
     write_image(path, plan.format.name, picture)
 
 

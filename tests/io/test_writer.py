@@ -2,6 +2,7 @@ import tempfile
 from pathlib import Path
 
 import cv2
+import h5py
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,7 @@ from support import lenslet, save_views, scene, tiled
 from lfsr_cli import LfsrError, LightField, read, upscale, write
 from lfsr_cli.io import mosaic
 from lfsr_cli.lightfield import Storage
+from lfsr_cli.system import machine
 
 # Each lossless image format, with the peaks and channels that it holds.
 IMAGES = {
@@ -68,6 +70,7 @@ def test_every_form_upscales_to_the_same_pixels(lfsr, tmp_path):
 @pytest.mark.parametrize("layout", [lenslet, tiled])
 def test_other_programs_read_our_mosaics(tmp_path, layout, monkeypatch):
     monkeypatch.setattr(mosaic, "_STRIP_BYTES", 5000)
+    monkeypatch.setattr(machine, "threads", lambda: 3)
     views = scene((3, 4)).astype("u2") * 201
     write(LightField(views, storage=Storage(icc=PROFILE)), tmp_path / "a.png", to=layout.__name__)
     np.testing.assert_array_equal(cv2.imread(tmp_path / "a.png", -1)[..., ::-1], layout(views))
@@ -124,3 +127,14 @@ def test_what_a_format_cannot_hold_is_refused(tmp_path, views, name, flags, mess
     with pytest.raises(LfsrError, match=message):
         write(LightField(views), tmp_path / name, **flags)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4", "f8"])
+def test_a_mat_file_holds_the_axes_in_reverse(tmp_path, monkeypatch, threads, dtype):
+    monkeypatch.setattr(machine, "threads", lambda: threads)
+    views = scene((2, 3), (9, 70))[::-1, :, :, ::-1]
+    field = LightField((views / 255 if "f" in dtype else views).astype(dtype))
+    write(field, tmp_path / "a.mat")
+    with h5py.File(tmp_path / "a.mat") as file:
+        np.testing.assert_allclose(file["LF"][()].T, field.views / field.peak, rtol=1e-6)

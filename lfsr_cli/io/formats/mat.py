@@ -3,16 +3,21 @@
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from lfsr_cli.io.formats.common import array, hdf5
 from lfsr_cli.lightfield import LightField
+from lfsr_cli.system import machine
+from lfsr_cli.system.threads import map_ahead
 
 _TITLE = b"MATLAB 7.3 MAT-file, written by lfsr. HDF5 schema 1.00 .".ljust(116)
 _VERSION = bytes(8) + b"\x00\x02IM"
 _HEADER_BYTES = 512
 _CLASS_BY_DTYPE = {"float32": "single", "float64": "double"}
-_COLUMNS_AT_ONCE = 64
+_COLUMNS_AT_ONCE = 16
+_MOST_THREADS = 2
+"""They keep up with the disk. More would only hold more columns in memory."""
 
 
 def read(path: Path) -> LightField:
@@ -61,12 +66,22 @@ def _store(file: Any, field: LightField) -> Any:
     plane = (field.width, field.height, columns, rows)
     shape = plane if field.is_luma else (len(source_channels), *plane)
     stored = file.create_dataset(array.VARIABLE, shape, dtype)
-    for channel, source_channel in enumerate(source_channels):
-        for left in range(0, field.width, _COLUMNS_AT_ONCE):
-            xs = slice(left, left + _COLUMNS_AT_ONCE)
-            values = field.views[:, :, :, xs, source_channel].T
-            place = xs if field.is_luma else (channel, xs)
-            stored[place] = values / np.float32(field.peak) if to_floats else values
+
+    def as_stored(xs: slice) -> tuple[slice, np.ndarray]:
+        values = _reversed(field.views[:, :, :, xs])[source_channels]
+        return xs, values / np.float32(field.peak) if to_floats else values
+
+    lefts = range(0, field.width, _COLUMNS_AT_ONCE)
+    bands = (slice(left, left + _COLUMNS_AT_ONCE) for left in lefts)
+    for xs, values in map_ahead(as_stored, bands, min(machine.threads(), _MOST_THREADS)):
+        stored[..., xs, :, :, :] = values[0] if field.is_luma else values
     stored.attrs["MATLAB_class"] = np.bytes_(_CLASS_BY_DTYPE.get(dtype.name, dtype.name))
     stored.attrs["lfsr_grey"] = int(grey_as_rgb)
     return stored
+
+
+def _reversed(views: np.ndarray) -> np.ndarray:
+    """`views.T`, by way of one matrix, which OpenCV transposes ten times as fast as numpy would."""
+    rows, columns, height, width, channels = views.shape
+    matrix = views.transpose(2, 1, 0, 3, 4).reshape(-1, width * channels)
+    return cv2.transpose(matrix).reshape(width, channels, height, columns, rows).swapaxes(0, 1)

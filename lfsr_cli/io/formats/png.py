@@ -1,6 +1,7 @@
 """PNG, in 8 and 16 bits.
 
 It is encoded here: neither Pillow nor OpenCV writes every 16-bit kind, or strip by strip.
+ISA-L compresses four times as fast as the zlib in their encoders, to about the same size.
 """
 
 import struct
@@ -10,13 +11,18 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from isal import isal_zlib
 
 from lfsr_cli.io.formats.common import opencv, pillow
 from lfsr_cli.io.formats.common.image import Header, Picture
+from lfsr_cli.system.threads import map_ahead
 
 _COLOUR_TYPE_BY_CHANNELS = {1: 0, 2: 4, 3: 2, 4: 6}
-_FILTER_UP = 2
-"""Stores each line as its difference from the line above."""
+_FILTER_LEFT, _FILTER_UP = 1, 2
+"""They store each pixel as its difference from the one to its left, or from the one above."""
+_ZLIB_HEADER = b"\x78\x01"
+_LAST_BLOCK = b"\x03\x00"
+"""An empty deflate block that ends the stream."""
 
 
 def read_header(path: Path) -> Header:
@@ -40,18 +46,16 @@ def read_pixels(header: Header) -> np.ndarray:
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
-    compressor = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    line_above = None
-    for strip in picture.strips:
-        big_endian = np.ascontiguousarray(strip, strip.dtype.newbyteorder(">"))
-        lines = big_endian.reshape(len(strip), -1).view(np.uint8)
-        if line_above is None:
+    """Compress each strip by itself, so that threads can share one large image."""
+    checksum = isal_zlib.adler32(b"")
+    pieces = map_ahead(_encode, picture.strips, picture.threads)
+    for index, (strip, filtered, compressed) in enumerate(pieces):
+        if index == 0:
             _write_start(file, picture, bits=8 * strip.itemsize, channels=strip.shape[2])
-            line_above = np.zeros_like(lines[0])
-        if data := compressor.compress(_filtered(lines, line_above).data):
-            _write_chunk(file, b"IDAT", data)
-        line_above = lines[-1]
-    _write_chunk(file, b"IDAT", compressor.flush())
+            compressed = _ZLIB_HEADER + compressed
+        checksum = isal_zlib.adler32(filtered.data, checksum)
+        _write_chunk(file, b"IDAT", compressed)
+    _write_chunk(file, b"IDAT", _LAST_BLOCK + struct.pack(">I", checksum))
     _write_chunk(file, b"IEND", b"")
 
 
@@ -64,10 +68,21 @@ def _write_start(file: BinaryIO, picture: Picture, bits: int, channels: int) -> 
         _write_chunk(file, b"iCCP", b"ICC profile\0\0" + zlib.compress(picture.icc))
 
 
-def _filtered(lines: np.ndarray, line_above: np.ndarray) -> np.ndarray:
+def _encode(strip: np.ndarray) -> tuple[np.ndarray, np.ndarray, bytes]:
+    """The strip, its filtered lines, and those as deflate blocks that others can follow."""
+    big_endian = np.ascontiguousarray(strip, strip.dtype.newbyteorder(">"))
+    filtered = _filtered(big_endian.reshape(len(strip), -1).view(np.uint8), strip[0, 0].nbytes)
+    compressor = isal_zlib.compressobj(wbits=-isal_zlib.MAX_WBITS)
+    blocks = compressor.compress(filtered.data) + compressor.flush(isal_zlib.Z_SYNC_FLUSH)
+    return strip, filtered, blocks
+
+
+def _filtered(lines: np.ndarray, pixel_bytes: int) -> np.ndarray:
     """Lines of bytes as they are compressed: the filter's number, then the differences."""
-    filtered = np.full((len(lines), 1 + lines.shape[1]), _FILTER_UP, np.uint8)
-    np.subtract(lines[0], line_above, out=filtered[0, 1:])
+    filtered = np.empty((len(lines), 1 + lines.shape[1]), np.uint8)
+    filtered[0, 0], filtered[1:, 0] = _FILTER_LEFT, _FILTER_UP
+    filtered[0, 1:] = lines[0]
+    filtered[0, 1 + pixel_bytes :] -= lines[0, :-pixel_bytes]
     np.subtract(lines[1:], lines[:-1], out=filtered[1:, 1:])
     return filtered
 

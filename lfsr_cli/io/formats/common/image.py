@@ -51,6 +51,8 @@ class Picture:
     width: int
     peak: int
     icc: bytes | None
+    threads: int = 1
+    """How many its encoder may use."""
 
     def whole(self) -> np.ndarray:
         """All the strips as one image: [height, width, channels], or [height, width] if grey."""
