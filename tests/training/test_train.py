@@ -35,7 +35,8 @@ def data(tmp_path):
 
 
 def test_training_gains_on_held_out_scenes_and_says_how(lfsr):
-    flags = ["--steps", 120, "--hold-out", "s0", *TINY, "--recipe", "degraded=0"]
+    clean = [f"--recipe={share}=0" for share in ("degraded", "processed", "moved", "hexagonal")]
+    flags = ["--steps", 120, "--hold-out", "s0", *TINY, *clean]
     outcome = lfsr("train", "data", "-o", "w.safetensors", *flags).ok()
     assert outcome.out == "w.safetensors\n"
     training = catalog.find("w.safetensors").training
