@@ -28,6 +28,8 @@ _OTHER_GRIDS = [
 _RENDERED_GRID = (9, 9)
 _POOL = 48
 """Rendered scenes in use at a time."""
+LANES = 8
+"""Steps take turns among this many parts of the pool, so no two workers render one scene."""
 _PATCHES_PER_RENDER = 16
 """Rendering is slow beside cropping, so a scene yields about this many patches."""
 _ZOOM = (1.25, 2)
@@ -115,7 +117,7 @@ class Sampler:
             if not has_zipper:
                 grey = luma_to_grey(source.exposure.normal(centre))
                 self.photos.append((grey * 255).clip(0, 255).astype(np.uint8))
-        self._rendered = lru_cache(_POOL + 8)(self._render)
+        self._rendered = lru_cache(_POOL + 2 * LANES)(self._render)
         self._fitting = lru_cache(self._scenes_with)
 
     def batch(self, step: int, rank: int = 0) -> Batch:
@@ -167,7 +169,7 @@ class Sampler:
         recipe = self.recipe
         fitting = self._fitting(grid)
         rendered = not fitting or rng.random() < recipe.synthetic
-        oldest = int(step * recipe.batch * recipe.synthetic / _PATCHES_PER_RENDER)
+        oldest = int(step * recipe.batch * recipe.synthetic / _PATCHES_PER_RENDER / LANES)
         zoom = rng.uniform(*_ZOOM) if not rendered and rng.random() < recipe.varied / 2 else 1
         rig = Rig()
         if rng.random() < recipe.moved:
@@ -178,7 +180,8 @@ class Sampler:
         crops = []
         for _ in range(recipe.candidates):
             if rendered:
-                source = self._rendered(oldest + int(rng.integers(_POOL)), rank)
+                in_lane = oldest + int(rng.integers(_POOL // LANES))
+                source = self._rendered(in_lane * LANES + step % LANES, rank)
             else:
                 source = fitting[rng.integers(len(fitting))]
             side = self.side * (rng.uniform(*_ZOOM_PAST_ZIPPER) if source.has_zipper else zoom)

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -17,20 +17,19 @@ import torch
 from lfsr_cli.errors import TrainingError
 from lfsr_cli.models import store
 from lfsr_cli.models.base import Model
-from lfsr_cli.training import checkpoint
+from lfsr_cli.training import checkpoint, feeding
 from lfsr_cli.training.checkpoint import State
+from lfsr_cli.training.learner import Learner
 from lfsr_cli.training.processes import Processes
 from lfsr_cli.training.recipe import Recipe
-from lfsr_cli.training.samples import Sampler
+from lfsr_cli.training.samples import Batch, Sampler
 from lfsr_cli.training.scenes import Scene
-from lfsr_cli.training.soap import Soap
 from lfsr_cli.training.validation import Validator
 
 _VALIDATIONS = 10
 _SAVE_SECONDS = 30
 _LONGEST_AVERAGE = 2000
 """Steps. A mean over more would lag behind a network that is still learning."""
-_GRADIENT_NORM = 1e-3
 
 
 def checkpoint_of(output: Path) -> Path:
@@ -97,13 +96,8 @@ class Trainer:
             exposure=model.config.exposure,
         )
         self.validator = Validator(held_out, model, recipe, run.long)
-        self.optimizer: torch.optim.Optimizer = (
-            Soap if recipe.optimizer == "soap" else torch.optim.AdamW
-        )(model.parameters(), lr=recipe.rate, weight_decay=recipe.weight_decay)
-        self.precision = _precision(processes.device)
-        self.scaler = torch.GradScaler(
-            processes.device.type, enabled=self.precision == torch.float16
-        )
+        self.learner = Learner(model, recipe, processes)
+        self.optimizer = self.learner.optimizer
         identity = {
             "network": {"architecture": model.architecture, **asdict(model.config)},
             "recipe": asdict(recipe),
@@ -124,18 +118,19 @@ class Trainer:
     def train(self, report: Callable[[float, dict[str, Any]], None]) -> bool:
         """Spend the budget and write the best weights. False if interrupted, and saved."""
         run, state = self.run, self.state
-        shared = self.processes.share(self.model)
+        workers = feeding.worker_count(self.processes.device)
+        batches = feeding.batches(self.sampler, state.step, self.processes.rank, workers)
         losses: list[float] = []
         saved = state.seconds
         if state.step == 0:
             self._validate(losses, report)
-        with _interruption() as interrupted:
+        with _interruption() as interrupted, closing(batches):
             clock, cpu_clock = (
                 time.monotonic() - state.seconds,
                 time.process_time() - state.cpu_seconds,
             )
             while (spent := run.spent(state)) < 1:
-                losses.append(self._step(shared, spent))
+                losses.append(self._step(next(batches), spent))
                 state.step += 1
                 state.cpu_seconds = time.process_time() - cpu_clock
                 state.seconds, stop = self.processes.largest(
@@ -155,37 +150,17 @@ class Trainer:
             self._finish()
         return True
 
-    def _step(self, shared: torch.nn.Module, spent: float) -> float:
-        recipe, step, device = self.run.recipe, self.state.step, self.processes.device
-        for group in self.optimizer.param_groups:
-            group["lr"] = recipe.rate_at(step, spent)
-        batch = self.sampler.batch(step, self.processes.rank)
-        small, truth, maps = (torch.from_numpy(part).to(device) for part in batch)
-        lattice = [maps] if self.model.takes_lattice else []
-        with torch.autocast(device.type, self.precision, enabled=self.precision is not None):
-            difference = shared(small, *lattice) - truth
-        edge = recipe.border * self.model.scale
-        inner = slice(edge, truth.shape[-1] - edge)
-        errors = difference[..., inner, inner].abs().flatten(1).mean(1)
-        # PSNR is a logarithm: a patch counts by its relative error, not by how hard it is.
-        weights = (errors.detach() + 1e-3) ** -recipe.balance
-        self.optimizer.zero_grad()
-        self.scaler.scale((errors * weights).mean()).backward()
-        loss = errors.mean().item()
+    def _step(self, batch: Batch, spent: float) -> float:
+        recipe, step = self.run.recipe, self.state.step
+        loss = self.learner.learn(batch, step, recipe.rate_at(step, spent))
         if not np.isfinite(loss):
             raise TrainingError(
                 f"{self.run.output}: training diverged at step {step}; delete its checkpoint "
                 "and lower `--recipe rate=N`"
             )
-        if recipe.optimizer == "soap":
-            # The bound is below any real gradient, so every step counts alike and none spikes.
-            self.scaler.unscale_(self.optimizer)
-            torch.nn.utils.clip_grad_norm_(self.model.parameters(), _GRADIENT_NORM)
-        self.scaler.step(self.optimizer)
-        self.scaler.update()
         if recipe.average:
             self._update_average()
-        return float(loss)
+        return loss
 
     def _update_average(self) -> None:
         state, weights = self.state, self.model.state_dict()
@@ -240,16 +215,6 @@ class Trainer:
         }
         store.save(self.model, self.run.output, training, self.run.half)
         self.run.checkpoint.unlink(missing_ok=True)
-
-
-def _precision(device: torch.device) -> torch.dtype | None:
-    """The type for mixed precision, where the hardware makes that faster."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.bfloat16 if native else torch.float16
-    if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16"):
-        return torch.bfloat16
-    return None
 
 
 @contextmanager

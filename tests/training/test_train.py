@@ -1,10 +1,12 @@
 import json
+import multiprocessing
 import os
 import signal
 import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -12,7 +14,9 @@ from support import drawn, save_views
 
 from lfsr_cli import load_model
 from lfsr_cli.models import catalog, store
-from lfsr_cli.training import trainer
+from lfsr_cli.models.lite import DPTLite
+from lfsr_cli.training import feeding, trainer
+from lfsr_cli.training.rounded import Rounded
 from lfsr_cli.training.transfer import transfer
 
 SMALL = [
@@ -178,3 +182,37 @@ def test_a_data_sets_test_half_is_not_trained_on(lfsr, tmp_path):
     lfsr("train", "set", "-o", "w.safetensors", "--steps", 1, *TINY).ok()
     training = catalog.find("w.safetensors").training
     assert sorted(training["scenes"] + training["held_out"]) == [f"training/s{i}" for i in range(3)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
+@pytest.mark.filterwarnings("ignore:This DataLoader will create")
+def test_workers_change_no_weight(lfsr, monkeypatch):
+    flags = ["--steps", 6, "--device", "cpu", *TINY, "--recipe", "synthetic=0.5"]
+    lfsr("train", "data", "-o", "alone.safetensors", *flags).ok()
+    monkeypatch.setattr(feeding, "worker_count", lambda device: 2)
+    lfsr("train", "data", "-o", "helped.safetensors", *flags).ok()
+    alone, helped = (load_model(f"{name}.safetensors").state_dict() for name in ("alone", "helped"))
+    assert alone["upsampler.weight"].any()
+    torch.testing.assert_close(helped, alone, atol=0, rtol=0)
+    assert not multiprocessing.active_children()
+
+
+def test_running_out_of_memory_names_the_settings_to_lower(lfsr, monkeypatch):
+    full = RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate`")
+    monkeypatch.setattr(Rounded, "forward", mock.Mock(side_effect=full))
+    outcome = lfsr("train", "data", "-o", "w.safetensors", "--steps", 1, *TINY)
+    assert outcome.status == 1 and "`--recipe batch=2`" in outcome.err
+
+
+def test_a_run_resumes_with_its_own_design_after_the_defaults_change(lfsr, monkeypatch):
+    flags = ["train", "data", "-o", "w.safetensors", "--steps", 2, *TINY]
+    with monkeypatch.context() as patch:
+        patch.setattr(DPTLite, "design", {})
+        patch.setattr(DPTLite, "recipe", {"rate": 1e-3})
+        patch.setattr(trainer, "_SAVE_SECONDS", 0)
+        patch.setattr(trainer.Trainer, "_finish", lambda self: sys.exit())
+        with pytest.raises(SystemExit):
+            lfsr(*flags)
+    assert "resuming at step 2" in lfsr(*flags).ok().err
+    weights = catalog.find("w.safetensors")
+    assert not weights.config["lattice"] and weights.training["recipe"]["rate"] == 1e-3
