@@ -15,11 +15,13 @@ class Layout(StrEnum):
     """One image, in which a small block holds the same pixel of every view."""
     TILED = "tiled"
     """One image, with the views side by side."""
+    QUILT = "quilt"
+    """One image, with one row of cameras as tiles from the bottom left, for a Looking Glass."""
     ARRAY = "array"
     """One array, in a .mat, .h5 or .npy file."""
 
 
-MOSAIC_LAYOUTS = (Layout.LENSLET, Layout.TILED)
+MOSAIC_LAYOUTS = (Layout.LENSLET, Layout.TILED, Layout.QUILT)
 IMAGE_LAYOUTS = (Layout.VIEWS, *MOSAIC_LAYOUTS)
 
 

@@ -31,6 +31,8 @@ class Storage:
     """The maximum of the PPM files that it was converted from, for the way back."""
     integer_mat: bool = False
     """Whether it was a .mat file of integers, as LFToolbox writes them."""
+    quilt_grid: tuple[int, int] | None = None
+    """The rows and columns of tiles, if it was a quilt."""
 
 
 @dataclass(frozen=True, eq=False)

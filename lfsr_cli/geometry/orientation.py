@@ -52,15 +52,6 @@ def find_orientation(views: np.ndarray) -> Orientation:
     return Orientation.MIRRORED if straight < 0 else Orientation.STANDARD
 
 
-def is_one_line(views: np.ndarray) -> bool:
-    """Whether rows and columns both move the scene along x, as when a rail is cut into rows."""
-    for flow in _flows(views):
-        along_x, along_y = (flow**2).sum(0)
-        if along_x <= max(20 * along_y, _LEAST_EVIDENCE * len(flow)):
-            return False
-    return True
-
-
 def _flows(views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The flow at the central view's corners towards later columns, and towards later rows."""
     row, column = views.shape[0] // 2, views.shape[1] // 2

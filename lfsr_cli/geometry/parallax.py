@@ -7,18 +7,25 @@ from math import ceil
 import cv2
 import numpy as np
 
-from lfsr_cli.lightfield import green_or_grey
-
 _LONGEST_SIDE = 640
 _POINTS = 200
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+def brightness(pixels: np.ndarray) -> np.ndarray:
+    """Pixels [..., channels] as float32 grey. Every colour counts, as any may be the only one."""
+    if pixels.shape[-1] < 3:
+        return pixels[..., 0].astype(np.float32)
+    return np.einsum("...c,c", pixels[..., :3].astype(np.float32), _LUMA)
 
 
 def prepare(view: np.ndarray) -> np.ndarray:
     """A view [h, w, channels] as a uint8 picture of its local contrast, whatever its exposure."""
-    grey: np.ndarray = green_or_grey(view).astype(np.float32)
-    factor = ceil(max(grey.shape) / _LONGEST_SIDE)
-    if 1 < factor < min(grey.shape):
-        grey = cv2.resize(grey, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+    factor = ceil(max(view.shape[:2]) / _LONGEST_SIDE)
+    if 1 < factor < min(view.shape[:2]):
+        small = cv2.resize(view, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+        view = np.atleast_3d(small)
+    grey = brightness(view)
     detail = grey - cv2.blur(grey, (15, 15))
     strength = float(np.abs(detail).mean())
     if strength <= 1e-5 * float(np.abs(grey).mean()):
@@ -26,25 +33,45 @@ def prepare(view: np.ndarray) -> np.ndarray:
     return (128 + 127 * np.tanh(detail / (5 * strength))).astype(np.uint8)
 
 
-def find_points(picture: np.ndarray) -> np.ndarray:
+def find_points(picture: np.ndarray, most: int = _POINTS) -> np.ndarray:
     """Corners that can be tracked, [points, 2]. A blank picture has none."""
     spacing = max(3, min(picture.shape) // 30)
-    points = cv2.goodFeaturesToTrack(picture, _POINTS, 0.02, spacing, blockSize=5)
+    points = cv2.goodFeaturesToTrack(picture, most, 0.02, spacing, blockSize=5)
     return np.empty((0, 2), np.float32) if points is None else points.reshape(-1, 2)
 
 
 def track(start: np.ndarray, end: np.ndarray, points: np.ndarray) -> np.ndarray:
     """How far each point moves in x and y, [points, 2]; zero where it is lost."""
+    return np.nan_to_num(_track_from(start, end, points, np.zeros(2, np.float32)))
+
+
+def follow(start: np.ndarray, end: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """As `track`, with NaN for a lost point. It reaches further, for cameras that stand far apart.
+
+    If many points are lost, they are looked for again where the picture as a whole has moved.
+    """
+    flow = _track_from(start, end, points, np.zeros(2, np.float32))
+    if np.isnan(flow).mean() < 0.25:
+        return flow
+    shift, _ = cv2.phaseCorrelate(*(each.astype(np.float32) - 128 for each in (start, end)))
+    again = _track_from(start, end, points, np.nan_to_num(np.array(shift, np.float32)), levels=1)
+    return np.where(np.isnan(again), flow, again)
+
+
+def _track_from(
+    start: np.ndarray, end: np.ndarray, points: np.ndarray, guess: np.ndarray, levels: int = 3
+) -> np.ndarray:
+    """The flow at `points`, searched for around the shift `guess`; NaN where it is not found."""
     if not len(points) or not start.any() or not end.any():
-        return np.zeros_like(points)
-    settings = {"winSize": (11, 11), "maxLevel": 3}
-    there, found, _ = cv2.calcOpticalFlowPyrLK(start, end, points, None, **settings)  # type: ignore[call-overload]
-    back, returned, _ = cv2.calcOpticalFlowPyrLK(end, start, there, None, **settings)  # type: ignore[call-overload]
+        return np.full_like(points, np.nan)
+    settings = {"winSize": (11, 11), "maxLevel": levels, "flags": cv2.OPTFLOW_USE_INITIAL_FLOW}
+    there, found, _ = cv2.calcOpticalFlowPyrLK(start, end, points, points + guess, **settings)  # type: ignore[call-overload]
+    back, returned, _ = cv2.calcOpticalFlowPyrLK(end, start, there, there - guess, **settings)  # type: ignore[call-overload]
     flow = there - points
     slip = np.linalg.norm(back - points, axis=1)
     tracked_both_ways = (found & returned).ravel().astype(bool)
     came_back = slip < 0.1 + 0.1 * np.linalg.norm(flow, axis=1)
-    return np.where((tracked_both_ways & came_back)[:, None], flow, 0)
+    return np.where((tracked_both_ways & came_back)[:, None], flow, np.nan)
 
 
 def soften(flow: np.ndarray) -> np.ndarray:

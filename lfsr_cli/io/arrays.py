@@ -73,7 +73,6 @@ def _read_half(path: Path, grid: tuple[int, int] | None, truth: bool) -> LightFi
         limits.check_memory(path, 2 * stored.nbytes)
         image = np.ascontiguousarray(stored[()].T, np.float32)[..., None]
     if grid is None:
-        rows, columns = mosaics.find_grids(image).tiled
-        grid = (rows, columns) if rows == columns > 1 else _USUAL_PAIR_GRID
+        grid = mosaics.square_of_tiles(image) or _USUAL_PAIR_GRID
     views = mosaic.split(path, image, Layout.TILED, grid)
     return LightField(views, is_luma=True, storage=Storage(Layout.ARRAY, "h5"))

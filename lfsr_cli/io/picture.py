@@ -23,10 +23,17 @@ def read_picture(path: Path, layout: Layout | None, grid: tuple[int, int] | None
     header = images.read_header(path)
     limits.check_memory(path, 3 * header.nbytes)
     image = images.read_pixels(header)
+    # This comes first, since a sensor's colour filter or lenslets can pass for a mosaic's.
+    if not layout and is_hexagonal(green_or_grey(image)):
+        raise InputError(
+            f"{path}: a raw sensor image with hexagonal lenslets; decode it into views "
+            "first, with LFToolbox or plenopticam"
+        )
     reading = mosaics.find_reading(header, image, layout, grid)
     if reading is None:
         return _read_other_layout(header, image, layout, grid)
-    storage = Storage(reading.layout, header.format, icc=header.icc)
+    quilt_grid = reading.grid if reading.layout == Layout.QUILT else None
+    storage = Storage(reading.layout, header.format, icc=header.icc, quilt_grid=quilt_grid)
     return LightField(mosaic.split(path, image, *reading), header.peak, storage=storage)
 
 
@@ -34,11 +41,6 @@ def _read_other_layout(
     header: Header, image: np.ndarray, layout: Layout | None, grid: tuple[int, int] | None
 ) -> LightField:
     """The views in an image that is no plain mosaic, or the error that says what to give."""
-    if not layout and is_hexagonal(green_or_grey(image)):
-        raise InputError(
-            f"{header.path}: a raw sensor image with hexagonal lenslets; decode it into views "
-            "first, with LFToolbox or plenopticam"
-        )
     raise mosaics.refusal(header.path, layout, grid)
 
 
@@ -48,4 +50,4 @@ def holds_light_field(path: Path) -> bool:
     if header.height * header.width > _LARGEST_SAMPLE:
         return False
     image = images.read_pixels(header)
-    return mosaics.shows_a_grid(header, image)
+    return mosaics.find_reading(header, image, None, None) is not None

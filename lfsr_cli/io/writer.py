@@ -99,9 +99,12 @@ def _write_mosaic(
     field: LightField, plan: OutputPlan, path: Path, advance: Callable[[float], None]
 ) -> None:
     height, _ = plan.image_size
+    views, layout = field.views, plan.storage.layout
+    if plan.storage.quilt_grid:
+        views, layout = mosaic.quilt_as_tiles(views, plan.storage.quilt_grid), Layout.TILED
 
     def strips() -> Iterator[np.ndarray]:
-        for strip in mosaic.strips(field.views, plan.storage.layout):
+        for strip in mosaic.strips(views, layout):
             yield strip
             advance(len(strip) / height)
 
@@ -152,7 +155,7 @@ def _as_stored(field: LightField, plan: OutputPlan) -> LightField:
 def _notes(plan: OutputPlan) -> dict[str, Any]:
     """What the record must say for the result to be read back as it was."""
     storage = plan.storage
-    notes: dict[str, Any] = {"layout": storage.layout, "grid": plan.shape[:2]}
+    notes: dict[str, Any] = {"layout": storage.layout, "grid": plan.stored_grid}
     if storage.layout == Layout.VIEWS and storage.names is not None:
         notes["names"] = storage.names.tolist()
     if storage.ppm_peak:

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from support import drawn, lenslet, save_image, scene, tiled
 
-from lfsr_cli import LfsrError, read
+from lfsr_cli import LfsrError, LightField, read, write
 
 
 @pytest.mark.parametrize("layout", [lenslet, tiled])
@@ -67,7 +67,21 @@ def test_a_sensor_image_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["cat_qs4x3a0.75.png", "renamed.png"])
-def test_a_quilt_is_refused(tmp_path, name):
-    quilt = tiled(scene((1, 12), (96, 128)).reshape(3, 4, 96, 128, 3)[::-1])
-    with pytest.raises(LfsrError, match="quilt"):
-        read(save_image(tmp_path / name, quilt))
+def test_a_quilt_is_one_row_and_is_written_back_as_it_came(tmp_path, name):
+    rail = scene((1, 12), (48, 64))
+    quilt = tiled(rail.reshape(3, 4, 48, 64, 3)[::-1])
+    field = read(save_image(tmp_path / name, quilt))
+    np.testing.assert_array_equal(field.views, rail)
+    write(field, tmp_path / "back.png")
+    np.testing.assert_array_equal(cv2.imread(tmp_path / "back.png")[..., ::-1], quilt)
+    np.testing.assert_array_equal(read(tmp_path / "back.png").views, rail)
+
+
+def test_a_quilt_is_written_as_its_name_says(tmp_path):
+    rail = LightField(scene((1, 12)))
+    write(rail, tmp_path / "a_qs2x6a1.2.png", to="quilt")
+    assert cv2.imread(tmp_path / "a_qs2x6a1.2.png").shape == (6 * 40, 2 * 48, 3)
+    with pytest.raises(LfsrError, match="states 48 views"):
+        write(rail, tmp_path / "a_qs8x6.png", to="quilt")
+    with pytest.raises(LfsrError, match="one row of cameras"):
+        write(LightField(scene()), tmp_path / "b.png", to="quilt")

@@ -18,7 +18,7 @@ def is_hexagonal(grey: np.ndarray) -> bool:
     y, x = np.indices(power.shape) - middle
     radius = np.hypot(y, x)
     fine = (radius > side / _LONGEST_WAVE) & (radius < side / _SHORTEST_WAVE)
-    peak = np.unravel_index(np.where(fine, power, 0).argmax(), power.shape)
+    peak = np.unravel_index(np.where(fine, power, -1).argmax(), power.shape)
 
     turns = np.exp(1j * np.pi / 3 * np.arange(3))
     waves = complex(x[peak], y[peak]) * turns

@@ -2,19 +2,21 @@
 
 import numpy as np
 
+from lfsr_cli.geometry.parallax import brightness
+
 _LARGEST_GRID = 33
 _SMALLEST_VIEW = 8
 _LINES = 384
 
 
-def sample_lines(grey: np.ndarray) -> np.ndarray:
-    """Some rows of an image [h, w], as float32 [lines, w] with a mean of 1.
+def sample_lines(image: np.ndarray) -> np.ndarray:
+    """Some rows of an image [h, w, channels], as float32 grey [lines, w] with a mean of 1.
 
     They lie at irregular intervals, so that they meet every row of views.
     """
-    shuffled = np.random.default_rng(0).permutation(len(grey))
+    shuffled = np.random.default_rng(0).permutation(len(image))
     chosen = np.sort(shuffled[:_LINES])
-    lines = np.nan_to_num(grey[chosen].astype(np.float32), posinf=0, neginf=0)
+    lines = brightness(image[chosen])
     return lines / max(float(np.abs(lines).mean()), 1e-9)
 
 

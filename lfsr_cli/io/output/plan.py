@@ -9,7 +9,7 @@ import numpy as np
 from lfsr_cli.choices import Layout, Naming
 from lfsr_cli.errors import OutputError
 from lfsr_cli.imaging.color import luma_to_grey
-from lfsr_cli.io import formats
+from lfsr_cli.io import formats, mosaic
 from lfsr_cli.io.formats import ArrayFormat, Format, ImageFormat
 from lfsr_cli.io.output.options import WriteOptions
 from lfsr_cli.lightfield import LightField, Storage, dtype_for, quantize
@@ -50,9 +50,15 @@ class OutputPlan:
         return formats.FORMATS[self.storage.format]
 
     @property
+    def stored_grid(self) -> tuple[int, ...]:
+        """The rows and columns of views, or of a quilt's tiles."""
+        return self.storage.quilt_grid or self.shape[:2]
+
+    @property
     def image_size(self) -> tuple[int, int]:
         """The height and width of each image: of a view, or of the whole mosaic."""
-        rows, columns, height, width, _ = self.shape
+        rows, columns = self.stored_grid
+        height, width = self.shape[2:4]
         if self.storage.layout == Layout.VIEWS:
             return height, width
         return rows * height, columns * width
@@ -89,6 +95,8 @@ def plan_output(result: Outline, path: Path, options: WriteOptions) -> OutputPla
     format = formats.FORMATS[storage.format]
     if storage.layout == Layout.VIEWS:
         storage = replace(storage, names=_view_names(result, format, options.naming))
+    is_quilt = storage.layout == Layout.QUILT
+    storage = replace(storage, quilt_grid=_quilt_grid(result, path) if is_quilt else None)
     if not options.bits and result.peak not in _USUAL_PEAKS:
         storage = replace(storage, ppm_peak=result.peak)
     channels = result.channels
@@ -99,6 +107,24 @@ def plan_output(result: Outline, path: Path, options: WriteOptions) -> OutputPla
     if isinstance(format, ImageFormat):
         _check_capacity(path, format, plan)
     return plan
+
+
+def _quilt_grid(result: Outline, path: Path) -> tuple[int, int]:
+    """The tiles that the name of `path` states, those that came, or those nearest a square."""
+    rows, count = result.grid
+    if rows > 1:
+        raise OutputError(
+            f"{path}: a quilt holds one row of cameras, and these are {rows}x{count}; "
+            "give --to tiled"
+        )
+    named = mosaic.quilt_grid_in(path.name)
+    if named and prod(named) != count:
+        raise OutputError(f"{path}: its name states {prod(named)} views, not {count}; rename it")
+    for grid in (named, result.storage.quilt_grid):
+        if grid and prod(grid) == count:
+            return grid
+    grids = [(count // columns, columns) for columns in range(1, count + 1) if count % columns == 0]
+    return min(grids, key=lambda grid: grid[0] * result.height + grid[1] * result.width)
 
 
 def _stored_peak(result: Outline, format: Format, options: WriteOptions) -> int:

@@ -1,0 +1,150 @@
+"""The check of every guessed reading: do these views show one scene, as a grid of cameras would?
+
+Corners of the central view are followed through each step of the central row and column. In a light
+field every step of a line moves a corner alike, and the two lines move it at right angles.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from lfsr_cli.geometry import parallax
+
+_POINTS = 64
+_LEAST_POINTS = 4
+_LEAST_SIDE = 8
+_SLACK = 0.3
+"""Two flows agree if they are within this many pixels, plus this share of their length."""
+_USUAL_AGREEMENT, _LEAST_AGREEMENT = 0.3, 0.15
+"""The share of corners that must move as expected: in the typical step, and in every one."""
+_RIM = 0.15
+"""The share of steps at each end of a line that is not judged. A lens's rim is dark and bent."""
+_STILL = 0.015
+"""Pixels a view. Less than this is no movement."""
+_PLAIN_MOVEMENT = 0.15
+"""If one axis moves the scene this much, so must the other."""
+_LEAST_BASELINE_RATIO = 0.12
+
+
+@dataclass(frozen=True)
+class Line:
+    """How the scene moves along one row or column of views."""
+
+    flows: np.ndarray
+    """[steps, points, 2], in pixels along x and y; NaN where a corner was lost."""
+
+    @classmethod
+    def along(cls, views: "np.ndarray | list[np.ndarray]", points: np.ndarray) -> "Line":
+        pictures = [parallax.prepare(view) for view in views]
+        reduction = views[0].shape[1] / pictures[0].shape[1]
+        flows = [parallax.follow(a, b, points) for a, b in pairwise(pictures)]
+        return cls(np.array(flows) * reduction)
+
+    @cached_property
+    def usual(self) -> np.ndarray:
+        """Each corner's median flow, [points, 2]; NaN if most steps lose it."""
+        tracked = np.isfinite(self.flows[..., 0]).sum(0)
+        ordered = np.sort(self.flows, axis=0)  # NaN comes last.
+        points = np.arange(len(tracked))
+        median = (ordered[(tracked - 1) // 2, points] + ordered[tracked // 2, points]) / 2
+        return np.where((2 * tracked >= len(self.flows))[:, None], median, np.nan)
+
+    @cached_property
+    def axis(self) -> int:
+        """0 if the scene moves along x, and 1 if along y."""
+        softened = parallax.soften(np.nan_to_num(self.usual))
+        return int((softened**2).sum(0).argmax())
+
+    @property
+    def disparities(self) -> np.ndarray:
+        """The usual flow along `axis`, of the corners that have one."""
+        along = self.usual[:, self.axis]
+        return along[np.isfinite(along)]
+
+    @cached_property
+    def movement(self) -> float:
+        """The pixels by which a step moves the more mobile corners."""
+        return float(np.quantile(np.abs(self.disparities), 0.8))
+
+    def moves_onward(self, step: int) -> bool:
+        """Whether one step moves the scene the way that the others do, and about as far."""
+        if step >= len(self.flows):
+            return False
+        usual, flow = self.usual[:, self.axis], self.flows[step, :, self.axis]
+        mobile = np.abs(usual) >= max(self.movement / 2, _STILL)
+        ratios = np.nan_to_num(flow[mobile] / usual[mobile])
+        return bool(len(ratios) and 0.5 < np.median(ratios) < 2)
+
+    def is_even(self) -> bool:
+        """Whether every step moves enough corners as the others do, along x or along y."""
+        expected = self.usual * np.eye(2)[self.axis]
+        misses = np.linalg.norm(self.flows - expected, axis=2)
+        agrees = misses < _SLACK * (1 + np.linalg.norm(expected, axis=1))
+        shares = agrees.mean(1)
+        usual_share = np.median(shares)
+        rim = int(_RIM * len(shares))
+        least_share = shares[rim : len(shares) - rim].min()
+        return bool(
+            len(self.disparities) >= _LEAST_POINTS
+            and usual_share >= _USUAL_AGREEMENT
+            and least_share >= _LEAST_AGREEMENT
+        )
+
+
+@dataclass(frozen=True)
+class Motion:
+    """How a light field's cameras move the scene."""
+
+    points: np.ndarray
+    """The corners that were followed, as `parallax.find_points` gives them."""
+    lines: list[Line]
+    """Along the central row, then along the central column; a line of one view is left out."""
+
+    @property
+    def moves(self) -> bool:
+        return max(line.movement for line in self.lines) > _STILL
+
+    @property
+    def has_depth(self) -> bool:
+        """Whether parts of the scene move differently, as those of a flat pattern do not."""
+        line = max(self.lines, key=lambda line: line.movement)
+        least, most = np.quantile(line.disparities, [0.1, 0.9])
+        return bool(most - least > max(0.3 * line.movement, 2 * _STILL))
+
+
+def camera_motion(views: np.ndarray) -> Motion | None:
+    """The motion in views [rows, columns, h, w, channels], or None if no cameras would give it."""
+    rows, columns, height, width = views.shape[:4]
+    if min(height, width) < _LEAST_SIDE or rows * columns < 2:
+        return None
+    points = parallax.find_points(parallax.prepare(views[rows // 2, columns // 2]), _POINTS)
+    if len(points) < _LEAST_POINTS:
+        return None
+    lines = []
+    for line_of_views in (views[rows // 2], views[:, columns // 2]):
+        if len(line_of_views) > 1:
+            lines.append(Line.along(line_of_views, points))
+            if not lines[-1].is_even():
+                return None
+    if len(lines) == 2 and not _at_right_angles(*lines):
+        return None
+    return Motion(points, lines)
+
+
+def _at_right_angles(first: Line, second: Line) -> bool:
+    """Whether the lines move each corner in proportion, one along x and the other along y."""
+    weaker, stronger = sorted((first, second), key=lambda line: line.movement)
+    both = np.isfinite(weaker.usual + stronger.usual).all(1)
+    if both.sum() < _LEAST_POINTS:
+        return False
+    lead = stronger.usual[both, stronger.axis]
+    mobile = np.abs(lead) >= max(float(np.median(np.abs(lead))), 1e-6)
+    if not mobile.any():
+        return True
+    ratios = np.abs(np.median(weaker.usual[both][mobile] / lead[mobile, None], axis=0))
+    parallel, across = ratios[stronger.axis], ratios[1 - stronger.axis]
+    if weaker.movement > _STILL and parallel > 2 * across:
+        return False
+    return bool(stronger.movement < _PLAIN_MOVEMENT or across > _LEAST_BASELINE_RATIO)
