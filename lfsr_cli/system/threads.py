@@ -5,8 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from lfsr_cli.system import machine
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`work` done on each item, in their order, on all the cores."""
+    return list(map_ahead(work, items, machine.threads()))
 
 
 def map_ahead(

@@ -1,6 +1,8 @@
 """TIFF, in 8 and 16 bits and float32."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +15,8 @@ from lfsr_cli.io.formats.common.image import Header, Picture
 
 _PEAK_BY_SAMPLE = {("u", 16): 65535, ("f", 32): 1}
 _GREY_OR_RGB = (tifffile.PHOTOMETRIC.MINISBLACK, tifffile.PHOTOMETRIC.RGB)
+_MOST_CLASSIC_BYTES = 2**32 - 2**25
+"""More pixels than this, with room for the tags, need BigTIFF's long offsets."""
 
 
 def read_header(path: Path) -> Header:
@@ -60,14 +64,21 @@ def read_pixels(header: Header) -> np.ndarray:
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
-    pixels = picture.whole()
-    channels = 1 if pixels.ndim == 2 else pixels.shape[2]
-    tifffile.imwrite(
-        file,
-        pixels,
-        photometric="rgb" if channels >= 3 else "minisblack",
-        planarconfig=None if channels == 1 else "contig",
-        extrasamples=["unassalpha"] if channels in (2, 4) else None,
-        iccprofile=picture.icc,
-        metadata=None,
-    )
+    write_pages(file, [picture], 1)
+
+
+def write_pages(file: BinaryIO, pictures: Iterable[Picture], count: int) -> None:
+    """Write `count` pictures of one size, holding one in memory at a time."""
+    pages = ((picture.whole(), picture.icc) for picture in pictures)
+    first = next(pages)
+    with tifffile.TiffWriter(file, bigtiff=count * first[0].nbytes > _MOST_CLASSIC_BYTES) as writer:
+        for pixels, icc in chain([first], pages):
+            channels = 1 if pixels.ndim == 2 else pixels.shape[2]
+            writer.write(
+                pixels,
+                photometric="rgb" if channels >= 3 else "minisblack",
+                planarconfig=None if channels == 1 else "contig",
+                extrasamples=["unassalpha"] if channels in (2, 4) else None,
+                iccprofile=icc,
+                metadata=None,
+            )
