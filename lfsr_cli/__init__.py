@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lfsr_cli.api import evaluate, upscale
+    from lfsr_cli.api import evaluate, refocus, upscale
     from lfsr_cli.errors import LfsrError
     from lfsr_cli.inference.own import Network
     from lfsr_cli.io.reader import read
@@ -23,6 +23,7 @@ __all__ = [
     "evaluate",
     "load_model",
     "read",
+    "refocus",
     "upscale",
     "write",
 ]
@@ -34,6 +35,7 @@ _HOMES = {
     "evaluate": ".api",
     "load_model": ".models.store",
     "read": ".io.reader",
+    "refocus": ".api",
     "upscale": ".api",
     "write": ".io.writer",
 }

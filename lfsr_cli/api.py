@@ -1,4 +1,4 @@
-"""The Python API's `upscale` and `evaluate`. docs/python.md describes them."""
+"""The Python API's `upscale`, `refocus` and `evaluate`. docs/python.md describes them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -20,6 +20,9 @@ from lfsr_cli.io.reader import ReadOptions, read
 from lfsr_cli.lightfield import BRIGHTEST_FLOAT, LightField
 from lfsr_cli.models import catalog
 from lfsr_cli.models.catalog import BICUBIC
+from lfsr_cli.rendering.autofocus import choose_focus
+from lfsr_cli.rendering.cameras import arrange
+from lfsr_cli.rendering.lens import Lens
 from lfsr_cli.system import machine
 
 AnyPath = str | PathLike[str]
@@ -54,6 +57,26 @@ def upscale(
             "of memory is free; `lfsr upscale` can write it to a folder of views instead"
         )
     return enlarge(small, enlarger, settings)
+
+
+@checked("field")
+def refocus(
+    field: Views | AnyPath,
+    *,
+    at: tuple[float, float] | None = None,
+    disparity: float | None = None,
+    aperture: float = 1.0,
+    orientation: str | None = None,
+) -> np.ndarray:
+    """A photograph from the central viewpoint: [height, width, channels], of the views' type.
+
+    It is focused on the point `at` (x, y) of the central view, or on what moves `disparity` pixels
+    along x from one view to the next as they are stored, or else on the main subject. `aperture`
+    goes from 0, the central view alone, to 1, every lit view.
+    """
+    source = read(field) if isinstance(field, str | PathLike) else _as_light_field(field)
+    cameras = arrange(source, orientation)
+    return Lens(cameras, aperture).photograph(choose_focus(cameras, at, disparity))
 
 
 @checked()

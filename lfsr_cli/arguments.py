@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
@@ -35,6 +35,11 @@ def _numbers(*names: str) -> _Rule:
     return _Rule(accepts, f"whole numbers ({', '.join(names)})")
 
 
+def _is_point(value: object) -> bool:
+    numbers = list(value) if isinstance(value, tuple | list) else []
+    return len(numbers) == 2 and all(isinstance(number, Real) for number in numbers)
+
+
 def is_path(value: object) -> bool:
     return isinstance(value, str | PathLike) and "\0" not in str(value)
 
@@ -47,7 +52,9 @@ _RULES = {
     "scale": _Rule(lambda value: _is_whole(value, 2) and value in (2, 4), "2 or 4"),
     "grid": _numbers("rows", "columns"),
     "crop": _numbers("x", "y", "width", "height"),
+    "at": _Rule(_is_point, "a point (x, y)"),
     "margin": _whole(0),
+    **dict.fromkeys(["disparity", "aperture"], _Rule(lambda v: isinstance(v, Real), "a number")),
     **dict.fromkeys(["views", "tile", "multiple"], _whole(1)),
     **dict.fromkeys(["layout", "to", "format", "naming", "orientation", "degrade"], _TEXT),
 }

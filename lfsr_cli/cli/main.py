@@ -17,6 +17,7 @@ from lfsr_cli.cli.evaluate import evaluate
 from lfsr_cli.cli.info import info
 from lfsr_cli.cli.preview import preview
 from lfsr_cli.cli.process import tune_process
+from lfsr_cli.cli.refocus import refocus
 from lfsr_cli.cli.train import train
 from lfsr_cli.cli.upscale import upscale
 from lfsr_cli.cli.weights import weights
@@ -60,7 +61,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[upscale, convert, downscale, info, preview, evaluate, train, weights],
+    commands=[upscale, convert, downscale, info, refocus, preview, evaluate, train, weights],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="lfsr")

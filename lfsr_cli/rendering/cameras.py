@@ -1,0 +1,126 @@
+"""A light field as a grid of cameras: where each one stands, and how much light it got."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from lfsr_cli.choices import Orientation
+from lfsr_cli.geometry.orientation import find_orientation, to_standard
+from lfsr_cli.lightfield import LightField, central
+from lfsr_cli.rendering.light import ToneCurve
+from lfsr_cli.rendering.sizes import reduced
+from lfsr_cli.system.threads import in_threads
+
+Place = tuple[int, int]
+"""A view's row and column."""
+
+_TRACKED_SIDE = 512
+_UNLIT = 0.25
+"""A view with less than this share of the central level is too noisy to be brightened."""
+_SCENE_CHANGE = 0.97
+"""A view can fall to this share of the central level just by seeing another part of the scene."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cameras:
+    """What has disparity `d` moves `d` pixels along x with each column, and along y with each row.
+
+    The views are in the one standard order that keeps the sign of that step along x as stored.
+    """
+
+    field: LightField
+    centre: Place
+    """The stored central view, whose viewpoint a refocused picture has."""
+    gains: np.ndarray
+    """[rows, columns]: each view's light as a share of the central view's; 0 if it is unlit."""
+
+    @property
+    def lit(self) -> np.ndarray:
+        return self.gains > 0
+
+    def distances(self) -> np.ndarray:
+        """[rows, columns]: how many views each one is away from the centre."""
+        return _distances(self.field.grid, self.centre)
+
+    def within(self, reach: int) -> "Cameras":
+        """The same cameras, with those more than `reach` rows or columns off centre left out."""
+        rows, columns = np.indices(self.field.grid)
+        near = (abs(rows - self.centre[0]) <= reach) & (abs(columns - self.centre[1]) <= reach)
+        return replace(self, gains=self.gains * near)
+
+
+def arrange(field: LightField, orientation: str | None = None) -> Cameras:
+    """Orient the views, without copying them, and measure their brightness."""
+    orientation = orientation or orientation_of(field)
+
+    def oriented(grid: np.ndarray) -> np.ndarray:
+        standard = to_standard(grid, orientation)
+        # That reversed a mirrored grid's steps along x. Reversing both axes restores them.
+        mirrored = orientation in (Orientation.MIRRORED, Orientation.SWAPPED_MIRRORED)
+        return standard[::-1, ::-1] if mirrored else standard
+
+    rows, columns = field.grid
+    distances = oriented(_distances(field.grid, (rows // 2, columns // 2)))
+    field = replace(field, views=oriented(field.views), storage=replace(field.storage, names=None))
+    curve = ToneCurve(field)
+    levels, spreads = _levels_and_spreads(field, curve)
+    # The central view is the reference, unless it is unlit itself.
+    dark = levels < _UNLIT * np.median(levels)
+    centre = place_of_least(np.where(dark, np.inf, distances))
+    return Cameras(field, centre, _gains(levels, spreads, centre, curve))
+
+
+def orientation_of(field: LightField) -> Orientation:
+    """As `find_orientation`, but quicker for large views, which are first reduced in threads."""
+    factor = 1 << (max(field.width, field.height) // _TRACKED_SIDE).bit_length() >> 1
+    if factor < 2 or min(field.width, field.height) < _TRACKED_SIDE // 4:
+        return find_orientation(field.views)
+    width, height = field.width // factor, field.height // factor
+    views = field.views[central(field.grid, 5)][:, :, : height * factor, : width * factor]
+    small = in_threads(lambda at: reduced(views[at], (width, height)), np.ndindex(views.shape[:2]))
+    return find_orientation(np.reshape(small, (*views.shape[:2], height, width, -1)))
+
+
+def places(chosen: np.ndarray) -> list[Place]:
+    """Where an array [rows, columns] is not zero."""
+    return [(int(row), int(column)) for row, column in np.argwhere(chosen)]
+
+
+def place_of_least(values: np.ndarray) -> Place:
+    row, column = divmod(int(values.argmin()), values.shape[1])
+    return row, column
+
+
+def colours(view: np.ndarray) -> np.ndarray:
+    """Pixels [..., channels] without their alpha."""
+    return view[..., : 3 if view.shape[-1] >= 3 else 1]
+
+
+def _distances(grid: tuple[int, int], centre: Place) -> np.ndarray:
+    rows, columns = np.indices(grid)
+    return np.hypot(rows - centre[0], columns - centre[1])
+
+
+def _levels_and_spreads(field: LightField, curve: ToneCurve) -> tuple[np.ndarray, np.ndarray]:
+    """Each view's mean and standard deviation, [rows, columns], with 1 for white."""
+
+    def measure(place: tuple[int, ...]) -> list[float]:
+        statistics = cv2.meanStdDev(np.ascontiguousarray(field.views[place]))
+        return [colours(per_channel.ravel()).mean() for per_channel in statistics]
+
+    means, deviations = np.transpose(in_threads(measure, np.ndindex(field.grid)))
+    levels = curve.shares(means).clip(0)
+    return levels.reshape(field.grid), deviations.reshape(field.grid) / field.peak
+
+
+def _gains(levels: np.ndarray, spreads: np.ndarray, centre: Place, curve: ToneCurve) -> np.ndarray:
+    level, spread = levels[centre], spreads[centre]
+    if level < 1e-6:
+        return np.ones(levels.shape)
+    # Vignetting lowers a view's level and its contrast alike. The scene's movement seldom does.
+    shares = np.maximum(levels / level, (spreads + 1e-6) / (spread + 1e-6))
+    shares = np.minimum(shares / _SCENE_CHANGE, 1)
+    typical = np.array(level + spread**2 / level)  # The mean value, weighted by the value.
+    gains = curve.to_light(shares * typical) / curve.to_light(typical)
+    return np.where(levels < _UNLIT * level, 0, gains)
