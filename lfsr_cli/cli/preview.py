@@ -1,68 +1,86 @@
 """`lfsr preview`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
+from click.core import ParameterSource
 
+from lfsr_cli.choices import Orientation
 from lfsr_cli.cli import options, terminal
-from lfsr_cli.errors import OutputError
+from lfsr_cli.cli.refocus import Between
 
 if TYPE_CHECKING:
     from lfsr_cli.io.reader import ReadOptions
 
 
+class _Size(click.ParamType):  # type: ignore[type-arg]
+    name = "size"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> int | Literal["full"]:
+        if value.lower() == "full":
+            return "full"
+        if not value.isdecimal() or not 16 <= int(value[:9]) <= 8000:
+            self.fail(f"{value!r} is neither `full` nor from 16 to 8000 pixels", param, ctx)
+        return int(value)
+
+
 @click.command()
 @click.argument("source", metavar="INPUT", type=options.PATH)
 @click.option(
-    "-o", "--output", required=True, type=options.PATH, help="A .png, .gif or .webp file."
+    "-o",
+    "--output",
+    required=True,
+    type=options.PATH,
+    help="A .png, .gif, .webp, .mp4 or .html file.",
 )
 @click.option("--against", type=options.PATH, metavar="OTHER", help="Show this beside INPUT.")
 @click.option(
+    "--size",
+    type=_Size(),
+    metavar="PIXELS|full",
+    help="A view's longer side.  [default: up to 640, and more on a page]",
+)
+@click.option(
     "--motion",
     type=click.Choice(["circle", "focus"]),
-    help="Circle the views, or sweep the focus.  [default: circle]",
+    default="circle",
+    show_default=True,
+    help="Circle the viewpoint, or sweep the focus.",
+)
+@click.option("--fps", type=Between(1, 120), default=25, show_default=True, help="Frames a second.")
+@click.option(
+    "--seconds", type=Between(0.1, 600), default=2, show_default=True, help="The length of a loop."
 )
 @options.reading()
+@options.orientation
 @options.overwrite
 def preview(
     source: Path,
     output: Path,
     against: Path | None,
-    motion: str | None,
+    size: int | Literal["full"] | None,
+    motion: str,
+    fps: float,
+    seconds: float,
     read_options: "ReadOptions",
+    orientation: Orientation | None,
     overwrite: bool,
 ) -> None:
-    """Draw a contact sheet with epipolar strips (.png), or an animation (.gif, .webp).
+    """Make a contact sheet, an animation, or a page to share.
+
+    A .png is a sheet with epipolar strips; a .gif, .webp or .mp4 is an animation; and an .html is
+    one offline page on which to move the viewpoint and the focus.
 
     --crop is in INPUT's pixels, and takes the same region of OTHER.
     """
-    from lfsr_cli.io.output.guard import OutputGuard, identities
-    from lfsr_cli.io.reader import read, source_files
-    from lfsr_cli.io.scenes import find_scenes
-    from lfsr_cli.io.selection import Selection
-    from lfsr_cli.rendering.preview import panels, write_preview
+    from lfsr_cli.rendering.preview import PreviewSettings, write_preview
 
-    if output.suffix.lower() not in (".png", ".gif", ".webp"):
-        raise OutputError(f"{output}: give it a name that ends in .png, .gif or .webp")
-    if motion and output.suffix.lower() == ".png":
-        raise click.UsageError("--motion needs a .gif or .webp output")
-    layout, views = read_options.layout, read_options.selection.views
-    first = read(source, layout=layout, grid=read_options.grid, views=views)
-    fields = [(source, first)]
-    if against:
-        fields.insert(0, (against, read(against, views=views)))
-    scenes = [find_scenes(path, layout if field is first else None)[0] for path, field in fields]
-    inputs = identities(file for scene in scenes for file in source_files(scene))
-    OutputGuard(output, overwrite, inputs).check_file()
-    if crop := read_options.selection.crop:
-        Selection(crop=crop).region(source, first.height, first.width)
-        ratios = [field.width / first.width for _, field in fields]
-        # Whole pixels of the smaller one, so that both show the same region.
-        step = round(1 / min(ratios))
-        x, y, w, h = (n // step * step for n in crop)
-        for index, ((path, field), ratio) in enumerate(zip(fields, ratios, strict=True)):
-            a, b, c, d = (round(n * ratio) for n in (x, y, w, h))
-            fields[index] = path, Selection(crop=(a, b, c, d)).apply(path, field)
-    write_preview(output, panels(fields), motion or "circle")
+    if output.suffix.lower() in (".png", ".html"):
+        for name in ("motion", "fps", "seconds"):
+            if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
+                raise click.UsageError(f"--{name} needs a .gif, .webp or .mp4 output")
+    settings = PreviewSettings(size, motion, fps, seconds, orientation)
+    with terminal.progress(source) as advance:
+        write_preview(source, against, read_options, output, overwrite, settings, advance)
     terminal.emit_path(output)

@@ -1,181 +1,129 @@
-"""Pictures and animations that show a light field, or two side by side."""
+"""What `lfsr preview` writes: a contact sheet, an animation or a page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from math import isqrt, prod
+from math import prod, sqrt
 from pathlib import Path
+from typing import Literal
 
-import cv2
-import imageio.v3 as iio
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
-from lfsr_cli.errors import InputError
-from lfsr_cli.geometry import parallax
-from lfsr_cli.geometry.orientation import find_orientation, to_standard
-from lfsr_cli.imaging import resize
-from lfsr_cli.imaging.color import luma_to_grey
-from lfsr_cli.lightfield import LightField, central, quantize
-from lfsr_cli.system.atomic import replacing
+from lfsr_cli.errors import OutputError
+from lfsr_cli.io.reader import ReadOptions
+from lfsr_cli.lightfield import LightField
+from lfsr_cli.rendering import animation, files, film, page
+from lfsr_cli.rendering.panels import Panel, Source, largest_of, make_panels
+from lfsr_cli.rendering.sheet import contact_sheet
+from lfsr_cli.rendering.sizes import fitted
+from lfsr_cli.system import machine
 
-_SIDE = 640
-"""The longest side of a view as shown. Larger views are reduced, and small ones magnified."""
-_PIXELS = 1 << 26
+_USUAL_SIDE = 640
+_USUAL_PIXELS = 1 << 27
 """The most pixels in all of a panel's views, which makes those of a large grid smaller."""
-_GAP = 8
-_CAPTION = 26
-_STRIP = 45
-_BACKGROUND = 32
-_FRAMES = 24
-_FRAME_MS = 80
-_REFOCUS_VIEWS = 9
+_LONGEST_SIDE = 8000
+"""Two panels of this side fit every format."""
+_HELD_BYTES = 6
+"""Per pixel of a GIF's or a WebP's frames, which are all in memory when they are encoded."""
 
 
 @dataclass(frozen=True)
-class Panel:
-    caption: str
-    views: np.ndarray
-    """uint8 RGB [rows, columns, h, w, 3], in the standard orientation."""
+class PreviewSettings:
+    size: int | Literal["full"] | None = None
+    """A view's longer side, as shown."""
+    motion: str = "circle"
+    """`circle` or `focus`."""
+    fps: float = 25.0
+    seconds: float = 2.0
+    orientation: str | None = None
+
+    @property
+    def frames(self) -> int:
+        return max(round(self.fps * self.seconds), 2)
 
 
-def panels(fields: Sequence[tuple[Path, LightField]]) -> list[Panel]:
-    """Bring light fields to one size. One that is a half or a quarter of it gets bicubic."""
-    path, largest = max(fields, key=lambda named: named[1].width)
-    orientation = find_orientation(largest.views)
-    longest = max(largest.height, largest.width)
-    side = min(_SIDE, isqrt(_PIXELS // prod(largest.grid)))
-    zoom = side // longest or side / longest
-    size = max(round(largest.width * zoom), 1), max(round(largest.height * zoom), 1)
-    made = []
-    for other, field in fields:
-        scale = round(largest.width / field.width)
-        if field.grid != largest.grid or abs(field.height * scale - largest.height) >= 4 * scale:
-            raise InputError(
-                f"{other}: {field.grid[0]}x{field.grid[1]} views of {field.width}x{field.height} "
-                f"do not match {path}, {largest.grid[0]}x{largest.grid[1]} of "
-                f"{largest.width}x{largest.height}; try --views"
-            )
-        oriented = to_standard(field.views, orientation)
-        views = np.array([[_shown(field, view, scale, size) for view in row] for row in oriented])
-        made.append(
-            Panel(other.resolve().name + (f", bicubic x{scale}" if scale > 1 else ""), views)
-        )
-    return made
-
-
-def _shown(field: LightField, view: np.ndarray, scale: int, size: tuple[int, int]) -> np.ndarray:
-    colours = view[..., [0, 1, 2] if field.channels >= 3 else [0, 0, 0]] / np.float32(field.peak)
-    if field.is_luma:
-        colours = luma_to_grey(colours)
-    if scale > 1:
-        colours = np.moveaxis(resize.enlarge(np.moveaxis(colours, -1, 0), scale), 0, -1)
-    method = cv2.INTER_AREA if size[0] < colours.shape[1] else cv2.INTER_NEAREST
-    return cv2.resize(quantize(colours, 255), size, interpolation=method)
-
-
-def write_preview(path: Path, shown: Sequence[Panel], motion: str) -> None:
-    """A contact sheet for a .png; else an animation, whose `motion` is `circle` or `focus`."""
+def write_preview(
+    source: Path,
+    against: Path | None,
+    read_options: ReadOptions,
+    path: Path,
+    overwrite: bool,
+    settings: PreviewSettings,
+    advance: Callable[[float], None] = lambda share: None,
+) -> None:
+    """Show `source`, with `against` on its left, in the form that `path`'s suffix names."""
     suffix = path.suffix.lower()
-    with replacing(path) as staged:
+    if suffix not in (".png", ".html", *film.SUFFIXES):
+        raise OutputError(f"{path}: give it a name that ends in .png, .gif, .webp, .mp4 or .html")
+    film.check_film(path, settings.fps)
+    others = [(against, ReadOptions())] if against else []
+    guard = files.guard_for(path, overwrite, [(source, read_options), *others])
+    guard.check_file()
+
+    panels = _read_panels(source, against, read_options, path, settings)
+    with guard.replacing() as staged:
         if suffix == ".png":
-            iio.imwrite(
-                staged, _side_by_side(shown, [_sheet(p.views) for p in shown]), extension=suffix
-            )
-            return
-        if motion == "focus":
-            shifts = _disparities(shown[0].views)
-            films = [[_refocused(panel.views, shift) for shift in shifts] for panel in shown]
-            films = [film + film[-2:0:-1] for film in films]
+            files.write_picture(staged, contact_sheet(panels))
+        elif suffix == ".html":
+            staged.write_text(page.make_page(panels), "utf-8")
         else:
-            films = [[panel.views[place] for place in _orbit(panel.views.shape)] for panel in shown]
-        frames = np.array([_side_by_side(shown, pictures) for pictures in zip(*films, strict=True)])
-        iio.imwrite(
-            staged,
-            frames,
-            extension=suffix,
-            plugin="pillow",
-            duration=_FRAME_MS,
-            loop=0,
-            quality=90,
+            film.write_film(staged, _frames(panels, settings, advance), settings.fps)
+
+
+def _read_panels(
+    source: Path,
+    against: Path | None,
+    read_options: ReadOptions,
+    path: Path,
+    settings: PreviewSettings,
+) -> list[Panel]:
+    if against:
+        first, second = files.read_pair(source, against, read_options)
+        sources = [(against, second), (source, first)]
+    else:
+        sources = [(source, files.read_input(source, read_options))]
+    side = _side(largest_of(sources)[1], path.suffix.lower() == ".html", settings.size)
+    _check_size(sources, path, side, settings.frames)
+    return make_panels(sources, side, settings.orientation)
+
+
+def _side(field: LightField, is_page: bool, asked: int | Literal["full"] | None) -> int:
+    longest = max(field.width, field.height)
+
+    def within(pixels: int, views: int) -> int:
+        return int(longest * sqrt(pixels / (views * field.width * field.height)))
+
+    if asked == "full":
+        return longest
+    if is_page:  # The browser does the magnifying.
+        usual = within(page.USUAL_PIXELS, min(prod(field.grid), page.MOST_VIEWS))
+        return min(longest, asked or usual)
+    if asked:
+        return asked
+    if longest <= _USUAL_SIDE:
+        return _USUAL_SIDE // longest * longest
+    return min(_USUAL_SIDE, within(_USUAL_PIXELS, prod(field.grid)))
+
+
+def _check_size(sources: Sequence[Source], path: Path, side: int, frames: int) -> None:
+    if side > _LONGEST_SIDE:
+        raise OutputError(f"{path}: the limit is {_LONGEST_SIDE} pixels a side; give a --size")
+    _, field = largest_of(sources)
+    shown = prod(fitted((field.width, field.height), side))
+    needed = 3 * prod(field.grid) * min(shown, field.width * field.height)
+    if path.suffix.lower() in (".gif", ".webp"):
+        needed += _HELD_BYTES * frames * shown
+    needed *= len(sources)
+    if needed > (free := machine.free_memory()):
+        raise OutputError(
+            f"{path}: making it takes {machine.describe_bytes(needed)} of memory and "
+            f"{machine.describe_bytes(free)} is free; give a smaller --size, or fewer --seconds"
         )
 
 
-def _sheet(views: np.ndarray) -> np.ndarray:
-    """The central view, its epipolar strips below and to the right, and then all the views."""
-    rows, columns, height, width, _ = views.shape
-    row, column = rows // 2, columns // 2
-    across = cv2.resize(
-        views[row, :, height // 2], (width, _STRIP), interpolation=cv2.INTER_NEAREST
-    )
-    down = cv2.resize(
-        views[:, column, :, width // 2], (height, _STRIP), interpolation=cv2.INTER_NEAREST
-    )
-    factor = max(rows, columns)
-    size = (
-        max((width + _GAP + _STRIP) // factor - 2, 1),
-        max((height + _GAP + _STRIP) // factor - 2, 1),
-    )
-    thumbnails = _joined(
-        [
-            _joined([cv2.resize(view, size, interpolation=cv2.INTER_AREA) for view in line], 1, 2)
-            for line in views
-        ],
-        0,
-        2,
-    )
-    return _joined([_joined([views[row, column], down.swapaxes(0, 1)], 1), across, thumbnails], 0)
-
-
-def _joined(pictures: Sequence[np.ndarray], axis: int, gap: int = _GAP) -> np.ndarray:
-    """Pictures in a column (axis 0) or a row (axis 1), on the background."""
-    pictures = [picture.swapaxes(0, axis) for picture in pictures]
-    length = sum(len(picture) + gap for picture in pictures) - gap
-    canvas = np.full((length, max(p.shape[1] for p in pictures), 3), _BACKGROUND, np.uint8)
-    start = 0
-    for picture in pictures:
-        canvas[start : start + len(picture), : picture.shape[1]] = picture
-        start += len(picture) + gap
-    return canvas.swapaxes(0, axis)
-
-
-def _side_by_side(shown: Sequence[Panel], pictures: Sequence[np.ndarray]) -> np.ndarray:
-    columns = []
-    for panel, picture in zip(shown, pictures, strict=True):
-        band = Image.new("RGB", (picture.shape[1], _CAPTION), (_BACKGROUND,) * 3)
-        text = panel.caption.encode(errors="replace").decode()
-        ImageDraw.Draw(band).text((4, 4), text, "white", ImageFont.load_default(15))
-        columns.append(_joined([np.asarray(band), picture], 0, 0))
-    return _joined(columns, 1, 2 * _GAP)
-
-
-def _orbit(shape: tuple[int, ...]) -> list[tuple[int, int]]:
-    """Views around an ellipse within the grid, which stays clear of a Lytro's black corners."""
-    centre = (np.array(shape[:2]) - 1) / 2
-    radius = np.where(centre > 2, np.maximum(0.7 * centre, 2), centre)
-    angles = (np.arange(_FRAMES) + 0.5) * 2 * np.pi / _FRAMES
-    places = np.rint(centre + radius * np.column_stack([np.sin(angles), np.cos(angles)]))
-    return [(int(row), int(column)) for row, column in places]
-
-
-def _disparities(views: np.ndarray) -> np.ndarray:
-    """Shifts per view that bring the scene's depths into focus, one after the other."""
-    row, column = views.shape[0] // 2, views.shape[1] // 2
-    axis, neighbour = (0, views[row, column - 1]) if column else (1, views[row - 1, column])
-    centre = parallax.prepare(views[row, column])
-    flow = parallax.track(centre, parallax.prepare(neighbour), parallax.find_points(centre))
-    moved = -flow[flow.any(1), axis]
-    near, far = np.percentile(moved, [2, 98]) if len(moved) else (0, 0)
-    return np.linspace(near - 0.2, far + 0.2, _FRAMES // 2 + 1)
-
-
-def _refocused(views: np.ndarray, shift: float) -> np.ndarray:
-    views = views[central(views.shape, _REFOCUS_VIEWS)]
-    rows, columns, height, width, _ = views.shape
-    total = np.zeros((height, width, 3), np.float32)
-    for row, column in np.ndindex(rows, columns):
-        dx, dy = shift * ((columns - 1) / 2 - column), shift * ((rows - 1) / 2 - row)
-        matrix = np.array([[1, 0, dx], [0, 1, dy]])
-        total += cv2.warpAffine(
-            views[row, column], matrix, (width, height), borderMode=cv2.BORDER_REPLICATE
-        )
-    return np.rint(total / (rows * columns)).astype(np.uint8)
+def _frames(
+    panels: Sequence[Panel], settings: PreviewSettings, advance: Callable[[float], None]
+) -> Iterator[np.ndarray]:
+    motion = animation.focusing if settings.motion == "focus" else animation.circling
+    for frame in motion(panels, settings.frames):
+        yield frame
+        advance(1 / settings.frames)
