@@ -28,6 +28,7 @@ from lfsr_cli.models.dpt_layers import (
     ResidualBlock,
     Transformer,
     Upsampler,
+    VanillaAttention,
     join,
 )
 
@@ -37,35 +38,60 @@ ATTENTION_MARGIN = 3
 BORDER = 4
 """`infer` mirrors this much around each view, so that no view leaks into the next."""
 
+_ATTENTIONS = {"local": SALSA, "vanilla": VanillaAttention}
+_CHOICES = {
+    "fusion": ("attention", "image", "sum"),
+    "attention": tuple(_ATTENTIONS),
+    "branches": ("transformer", "convolution"),
+}
+
 
 @dataclass(frozen=True)
 class DPTConfig(Config):
+    """The defaults are the paper's network, and the other choices its ablations."""
+
     width: int = 36
     depth: int = 2
     """The paper's K: pairs of row and column attention in each branch."""
     gradient: bool = True
     fusion: str = "attention"
-    """`attention` or `sum`."""
+    attention: str = "local"
+    branches: str = "transformer"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.fusion not in ("attention", "sum"):
-            raise ModelError(f"fusion must be attention or sum, not {self.fusion!r}")
+        for name, allowed in _CHOICES.items():
+            if (value := getattr(self, name)) not in allowed:
+                raise ModelError(f"{name} must be {' or '.join(allowed)}, not {value!r}")
         if not 4 <= self.width * (self.depth + 1) <= 1024:
             raise ModelError("width * (depth + 1) must be from 4 to 1024")
+
+    def new_block(self) -> nn.Module:
+        """One of a branch's K blocks."""
+        if self.branches == "convolution":
+            return ResidualBlock(self.width)
+        return Transformer(self.width, _ATTENTIONS[self.attention])
+
+    def new_fusion(self, width: int) -> nn.Module | None:
+        """What joins the two branches; None if they are summed, or there is only one."""
+        if not self.gradient or self.fusion == "sum":
+            return None
+        attention = _ATTENTIONS[self.attention]
+        return attention("view", width) if self.fusion == "image" else Transformer(width, attention)
 
 
 class Branch(nn.Module):
     """The content Transformer, or the gradient Transformer."""
 
-    def __init__(self, width: int, depth: int) -> None:
+    def __init__(self, config: DPTConfig) -> None:
         super().__init__()
+        width = config.width
         self.features = nn.Sequential(
             Conv(1, width, 1, bias=False),
             *(block(width) for block in (ResidualASPP, ResidualBlock, ResidualASPP, ResidualBlock)),
         )
         self.alignment = AngularAlignment(width)
-        self.transformers = nn.ModuleList(Transformer(width) for _ in range(depth))
+        self.transformers = nn.ModuleList(config.new_block() for _ in range(config.depth))
 
     def encode(self, views: Tensor) -> tuple[Tensor, Tensor]:
         """The convolutional part: each view's own features, and those aligned among the views."""
@@ -100,10 +126,9 @@ class DPT(Model):
     def __init__(self, config: DPTConfig) -> None:
         super().__init__(config)
         self.joined_width = joined = config.width * (config.depth + 1)
-        self.content = Branch(config.width, config.depth)
-        self.gradient = Branch(config.width, config.depth) if config.gradient else None
-        attends = config.gradient and config.fusion == "attention"
-        self.fusion = Transformer(joined) if attends else None
+        self.content = Branch(config)
+        self.gradient = Branch(config) if config.gradient else None
+        self.fusion = config.new_fusion(joined)
         self.reconstruction = nn.Sequential(*(IMDB(joined) for _ in range(5)))
         self.upsampler = Upsampler(joined, config.width, config.scale)
 
@@ -153,13 +178,14 @@ class DPT(Model):
     @torch.no_grad()
     def start_from_bicubic(self) -> None:
         for module in self.modules():
-            if isinstance(module, ResidualASPP | ResidualBlock | SALSA | IMDB):
+            if isinstance(module, ResidualASPP | ResidualBlock | SALSA | VanillaAttention | IMDB):
                 for parameter in module.out.parameters():
                     parameter.mul_(0.1)
-            if isinstance(module, AngularAlignment):
-                # The attention layers that follow multiply this by up to 64.
-                for parameter in module.merge.parameters():
-                    parameter.mul_(1 / 16)
+            if isinstance(module, Branch):
+                # Each attention layer that follows doubles the aligned features.
+                doublings = 2 * sum(isinstance(m, Transformer) for m in module.transformers)
+                for parameter in module.alignment.merge.parameters():
+                    parameter.div_(2**doublings)
         self._start_from_differences()
         self.upsampler.expand.weight.zero_()
         self.upsampler.project.weight.mul_(0.5)

@@ -3,7 +3,7 @@
 Features are [batch * 25 views, channel, h, w], the views numbered row by row.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 import torch.nn.functional as F
@@ -16,6 +16,8 @@ GRID = 5
 VIEWS = GRID * GRID
 CENTRE = VIEWS // 2
 PATCH, STRIDE, TOKEN_CHANNELS = 7, 4, 16
+_SEQUENCES = {"row": "(b u) (v y x)", "column": "(b v) (u y x)", "view": "(b u v) (y x)"}
+"""Which of the tokens at (y, x) in the views at (u, v) attend to each other."""
 
 
 class Conv(nn.Conv2d):
@@ -94,12 +96,13 @@ def _apart(x: Tensor, axes: str) -> tuple[Tensor, ...]:
 class SALSA(nn.Module):
     """Spatial-angular locally-enhanced self-attention.
 
-    Its tokens are the patches of all the views in one row, or in one column.
+    Its tokens are the patches of all the views in one row, or in one column. The ablation with
+    image-wise fusion has those of one view.
     """
 
     def __init__(self, along: str, width: int) -> None:
         super().__init__()
-        self.sequences = "(b u) (v y x) (i j c)" if along == "row" else "(b v) (u y x) (i j c)"
+        self.sequences = f"{_SEQUENCES[along]} (i j c)"
         self.query = Conv(width, TOKEN_CHANNELS, 1)
         self.key = Conv(width, TOKEN_CHANNELS, 1)
         self.value = Conv(width, TOKEN_CHANNELS, 1)
@@ -139,13 +142,33 @@ class DotProductAttention(nn.Module):
         return torch.softmax(queries @ keys.mT * self.SHARPNESS, -1) @ values
 
 
+class VanillaAttention(nn.Module):
+    """The ablation of SA-LSA: every pixel is a token, which knows nothing of its neighbours."""
+
+    def __init__(self, along: str, width: int) -> None:
+        super().__init__()
+        self.sequences = f"{_SEQUENCES[along]} c"
+        self.query, self.key, self.value, self.out = (Conv(width, width, 1) for _ in range(4))
+
+    def forward(self, x: Tensor, source: Tensor) -> Tensor:
+        sizes = {"u": GRID, "v": GRID, "y": x.shape[2]}
+        # With an axis for its one head, torch never holds all the scores at once.
+        queries, keys, values = (
+            rearrange(features, f"(b u v) c y x -> {self.sequences}", **sizes).contiguous()[:, None]
+            for features in (self.query(x), self.key(source), self.value(source))
+        )
+        tokens = F.scaled_dot_product_attention(queries, keys, values)[:, 0]
+        attended = rearrange(tokens, f"{self.sequences} -> (b u v) c y x", **sizes)
+        return torch.add(self.out(attended), x, alpha=2)
+
+
 class Transformer(nn.Module):
     """Row, then column attention: on `x` itself, or with keys and values from `source`."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, attention: Callable[[str, int], nn.Module] = SALSA) -> None:
         super().__init__()
-        self.row = SALSA("row", width)
-        self.column = SALSA("column", width)
+        self.row = attention("row", width)
+        self.column = attention("column", width)
 
     def forward(self, x: Tensor, source: Tensor | None = None) -> Tensor:
         for attention in (self.row, self.column):

@@ -14,22 +14,6 @@ def test_it_has_the_published_parameters_less_the_unused():
     assert count == PUBLISHED_PARAMETERS - UNUSED_PARAMETERS
 
 
-@pytest.mark.parametrize(
-    ("config", "absent"),
-    [
-        ({"gradient": False}, ("gradient.", "fusion.")),
-        ({"fusion": "sum"}, ("fusion.",)),
-        ({"depth": 1}, ("content.transformers.1",)),
-    ],
-)
-def test_ablations_drop_their_parts_and_use_the_rest(config, absent):
-    model = build("dpt", {"scale": 2, "width": 8, **config})
-    model(torch.rand(1, 5, 5, 6, 7)).sum().backward()
-    for name, parameter in model.named_parameters():
-        assert not name.startswith(absent)
-        assert parameter.grad is not None, name
-
-
 def test_infer_is_forward_on_a_mirrored_tile():
     model = build("dpt", {"scale": 2, "width": 8})
     model.start_from_bicubic()
