@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,6 +13,7 @@ from lfsr_cli.batch import matching, memory
 from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError, OutputError
 from lfsr_cli.io import writer
+from lfsr_cli.io.formats import Form
 from lfsr_cli.io.output.guard import Identity, OutputGuard, identities
 from lfsr_cli.io.output.options import WriteOptions
 from lfsr_cli.io.output.plan import Outline, plan_output
@@ -52,6 +53,8 @@ class Operation(Protocol):
 class Job:
     source: Path
     output: Path
+    is_folder: bool = False
+    """Whether the output is a folder of views even if its name, like `lego.old`, has a suffix."""
 
 
 def jobs_in(
@@ -63,7 +66,9 @@ def jobs_in(
         scenes = find_scenes(given, layout, skip=out_dir)
         for scene in scenes:
             folder = out_dir if scene == given else out_dir / scene.parent.relative_to(given)
-            job = Job(scene, folder / write_options.name_for(Path(os.path.abspath(scene))))
+            named = Path(os.path.abspath(scene))
+            output = folder / write_options.name_for(named)
+            job = Job(scene, output, write_options.gives_folder(named))
             jobs[scene.resolve(), job.output] = job
     _refuse_clashes(jobs.values())
     return list(jobs.values())
@@ -114,7 +119,10 @@ class Batch:
             return False
         guard.check()
         task = self.operation.task_for(self.read_options.read(job.source))
-        plan = plan_output(task.result, job.output, self.write_options)
+        options = self.write_options
+        if job.is_folder:
+            options = replace(options, to=Form(Layout.VIEWS))
+        plan = plan_output(task.result, job.output, options)
         memory.check_encoder(plan)
         scratch_bytes = task.scratch_bytes if memory.needs_scratch(task.scratch_bytes, plan) else 0
         made_by = matching.describe_source(job.source) | self._settings()

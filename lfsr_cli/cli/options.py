@@ -17,7 +17,7 @@ from lfsr_cli.system import machine
 
 if TYPE_CHECKING:
     from lfsr_cli.inference.pipeline import Settings
-    from lfsr_cli.io.output.options import WriteOptions
+    from lfsr_cli.io.output.options import View, WriteOptions
     from lfsr_cli.io.reader import ReadOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -40,6 +40,11 @@ class Numbers(click.ParamType):  # type: ignore[type-arg]
         if not (match := re.fullmatch(self.pattern, value)):
             self.fail(f"{value!r} is not {self.name}", param, ctx)
         return tuple(map(int, match.groups()))
+
+
+class CentralOr(Numbers):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return value if value == "central" else super().convert(value, param, ctx)
 
 
 class Member(click.Choice):  # type: ignore[type-arg]
@@ -178,13 +183,23 @@ def reading(views_help: str = "Keep the central NxN views.") -> Decorator:
         default=Naming.SOURCE.value,
         help="Name views as they came, view_RR_CC, or View_R_C.bmp in 8 bits.  [default: source]",
     ),
+    click.option(
+        "--view",
+        type=CentralOr("central|ROW,COLUMN", ",", 2),
+        help="Write this view alone, as an ordinary picture. 0,0 is the first.",
+    ),
 )
 def writing(
-    to: Form | None, format: str | None, bits: int | None, no_alpha: bool, naming: Naming
+    to: Form | None,
+    format: str | None,
+    bits: int | None,
+    no_alpha: bool,
+    naming: Naming,
+    view: "View | None",
 ) -> "WriteOptions":
     from lfsr_cli.io.output.options import WriteOptions
 
-    return WriteOptions.checked(to, format, bits, not no_alpha, naming)
+    return WriteOptions.checked(to, format, bits, not no_alpha, naming, view)
 
 
 @group(

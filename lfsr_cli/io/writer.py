@@ -65,6 +65,9 @@ def store(
     advance: Callable[[float], None] = lambda share: None,
 ) -> None:
     """Encode `field` in `workspace`, then move it into place with a record of `job`."""
+    if plan.place:
+        row, column = plan.place
+        field = field.select(slice(row, row + 1), slice(column, column + 1))
     if plan.storage.layout == Layout.VIEWS:
         staged = guard.stage_folder(workspace)
         files = _write_views(field, plan, staged, advance)
@@ -155,7 +158,9 @@ def _as_stored(field: LightField, plan: OutputPlan) -> LightField:
 def _notes(plan: OutputPlan) -> dict[str, Any]:
     """What the record must say for the result to be read back as it was."""
     storage = plan.storage
-    notes: dict[str, Any] = {"layout": storage.layout, "grid": plan.stored_grid}
+    notes: dict[str, Any] = {}
+    if not plan.place:  # One view is no light field.
+        notes |= {"layout": storage.layout, "grid": plan.stored_grid}
     if storage.layout == Layout.VIEWS and storage.names is not None:
         notes["names"] = storage.names.tolist()
     if storage.ppm_peak:

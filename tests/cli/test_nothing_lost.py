@@ -153,3 +153,20 @@ def test_input_past_a_limit_is_refused_from_its_header(lfsr, name):
         for row, column in places[name]:
             png_header(path / f"{row}_{column}.png", 20_000)
     lfsr("upscale", name, "-o", "out", *QUICK).refused(name, "past the limit")
+
+
+@pytest.mark.parametrize("output", ["x.gif", "x.ZIP", "x.mp4", "x.tar.gz", "x.7z"])
+def test_a_suffix_that_is_not_written_does_not_become_a_folder(lfsr, folder, output):
+    for flags in ([], ["--format", "bmp"], ["--naming", "ntire"]):
+        lfsr("convert", folder, "-o", output, *flags).refused(output, "--to views")
+    assert os.listdir() == ["scene"]
+
+
+def test_a_folder_may_have_a_dot_in_its_name(lfsr, folder):
+    Path("made.before").mkdir()
+    for output in ("scene.x4", "rate_0.5", "made.before"):
+        lfsr("convert", folder, "-o", output).ok()
+    for output in ("lego.old", "shot.png"):
+        lfsr("convert", folder, "-o", output, "--to", "views").ok()
+        lfsr("convert", output, "--out-dir", "out").ok()
+        np.testing.assert_array_equal(read(f"out/{output}").views, scene())

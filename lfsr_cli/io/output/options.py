@@ -1,14 +1,22 @@
 """How the user wants results written, and the name, layout and format that follow from it."""
 
+import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from lfsr_cli.choices import MOSAIC_LAYOUTS, Layout, Naming
 from lfsr_cli.errors import OutputError
 from lfsr_cli.io import formats
 from lfsr_cli.io.formats import ARRAY_FORMATS, IMAGE_FORMATS, ArrayFormat, Form, Format, ImageFormat
 from lfsr_cli.lightfield import Storage
+
+View = Literal["central"] | tuple[int, int]
+"""One view of a grid: the central one, or its row and column from 0."""
+_FILE_SUFFIX = re.compile(r"\.([a-z]+|[a-z]{2}[0-9]|[a-z][0-9][a-z]|7z)", re.IGNORECASE)
+"""Such as .gif, .mp4 or .j2k, but not the ends of `scene.x4` and `rate_0.5`."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +29,18 @@ class WriteOptions:
     bits: int | None = None
     alpha: bool = True
     naming: Naming = Naming.SOURCE
+    view: View | None = None
+    """Write this view alone, as an ordinary picture."""
 
     @classmethod
     def checked(
-        cls, to: str | None, format: str | None, bits: int | None, alpha: bool, naming: str
+        cls,
+        to: str | None,
+        format: str | None,
+        bits: int | None,
+        alpha: bool,
+        naming: str,
+        view: View | None = None,
     ) -> "WriteOptions":
         """The options from what a user gave, or an error if they are unknown or clash."""
         if to is not None:
@@ -34,7 +50,9 @@ class WriteOptions:
         if bits is not None:
             _check_choice("depth", bits, (8, 16))
         _check_choice("naming", naming, Naming)
-        options = cls(Form(to) if to else None, format, bits, alpha, Naming(naming))
+        options = cls(Form(to) if to else None, format, bits, alpha, Naming(naming), view)
+        if view and (to or naming != Naming.SOURCE):
+            raise OutputError("--view writes one picture; leave out --to and --naming")
         if options.array_format and format:
             raise OutputError(f"--to {to} is not an image; leave out --format")
         if options.for_ntire and options.layout not in (None, Layout.VIEWS):
@@ -43,7 +61,9 @@ class WriteOptions:
 
     @property
     def layout(self) -> Layout | None:
-        """The layout that `to` asks for."""
+        """The layout that is asked for. One view is a mosaic of one tile."""
+        if self.view:
+            return Layout.TILED
         if self.to is None:
             return None
         return Layout.ARRAY if self.array_format else Layout(self.to)
@@ -60,19 +80,21 @@ class WriteOptions:
     def for_ntire(self) -> bool:
         return self.naming == Naming.NTIRE
 
+    def gives_folder(self, source: Path) -> bool:
+        """Whether the result of `source`, in a folder of results, is a folder of views."""
+        if self.layout:
+            return self.layout == Layout.VIEWS
+        array_as_images = bool(self.format) and formats.named_as_array(source)
+        return os.path.isdir(source) or self.for_ntire or array_as_images
+
     def name_for(self, source: Path) -> str:
         """The name of the result of `source`, in a folder of results."""
-        is_folder = source.is_dir()
-        stem, suffix = (source.name, "") if is_folder else (source.stem, source.suffix)
+        stem, suffix = (source.name, "") if os.path.isdir(source) else (source.stem, source.suffix)
         came_as = formats.by_suffix(suffix)
-        if self.layout == Layout.VIEWS:
+        if self.gives_folder(source):
             return stem
-        if self.layout is None:
-            if is_folder or self.for_ntire:
-                return stem
-            if isinstance(came_as, ArrayFormat):
-                # Given an image format, an array becomes a folder of views.
-                return stem if self.format else source.name
+        if self.layout is None and isinstance(came_as, ArrayFormat):
+            return source.name
         goes_as = self.array_format or self.image_format or _lossless_like(came_as)
         return source.name if goes_as is came_as else f"{stem}.{goes_as.name}"
 
@@ -99,19 +121,18 @@ class WriteOptions:
 
     def _implied_layout(self, came: Storage, path: Path, named: Format | None) -> Layout:
         """The layout without `to`. `named` is the format that the suffix of `path` names."""
-        if self.for_ntire:
-            return Layout.VIEWS
-        if isinstance(named, ArrayFormat):
+        if isinstance(named, ArrayFormat) and not self.for_ntire:
             return Layout.ARRAY
-        if isinstance(named, ImageFormat):
+        if isinstance(named, ImageFormat) and not self.for_ntire:
             if came.layout not in MOSAIC_LAYOUTS:
-                raise OutputError(f"{path}: for one image, give --to lenslet or --to tiled")
+                raise OutputError(
+                    f"{path}: for one image, give --to lenslet, --to tiled or --view central"
+                )
             return came.layout
-        suffix = path.suffix.lower()
-        looks_like_a_file = suffix[1:].isalpha()
-        if looks_like_a_file and came.layout != Layout.VIEWS and not self.format:
+        if (named or _FILE_SUFFIX.fullmatch(path.suffix)) and not os.path.isdir(path):
             raise OutputError(
-                f"{path}: lfsr writes no {suffix} files; for a folder, give --to views"
+                f"{path}: this result cannot be a {path.suffix} file; "
+                "for a folder of that name, give --to views"
             )
         return Layout.VIEWS
 

@@ -11,7 +11,7 @@ from lfsr_cli.errors import OutputError
 from lfsr_cli.imaging.color import luma_to_grey
 from lfsr_cli.io import formats, mosaic
 from lfsr_cli.io.formats import ArrayFormat, Format, ImageFormat
-from lfsr_cli.io.output.options import WriteOptions
+from lfsr_cli.io.output.options import View, WriteOptions
 from lfsr_cli.lightfield import LightField, Storage, dtype_for, quantize
 
 _USUAL_PEAKS = (1, 255, 65535)
@@ -44,6 +44,8 @@ class OutputPlan:
     shape: tuple[int, ...]
     """[rows, columns, height, width, channels]."""
     peak: int
+    place: tuple[int, int] | None = None
+    """The row and column of the one view that is written, if not all are."""
 
     @property
     def format(self) -> Format:
@@ -102,8 +104,10 @@ def plan_output(result: Outline, path: Path, options: WriteOptions) -> OutputPla
     channels = result.channels
     if channels in (2, 4) and (options.for_ntire or not options.alpha):
         channels -= 1
-    shape = (*result.grid, result.height, result.width, channels)
-    plan = OutputPlan(storage, shape, _stored_peak(result, format, options))
+    place = _place_of(options.view, result, path) if options.view else None
+    grid = (1, 1) if place else result.grid
+    shape = (*grid, result.height, result.width, channels)
+    plan = OutputPlan(storage, shape, _stored_peak(result, format, options), place)
     if isinstance(format, ImageFormat):
         _check_capacity(path, format, plan)
     return plan
@@ -125,6 +129,20 @@ def _quilt_grid(result: Outline, path: Path) -> tuple[int, int]:
             return grid
     grids = [(count // columns, columns) for columns in range(1, count + 1) if count % columns == 0]
     return min(grids, key=lambda grid: grid[0] * result.height + grid[1] * result.width)
+
+
+def _place_of(view: View, result: Outline, path: Path) -> tuple[int, int]:
+    rows, columns = result.grid
+    row, column = (rows // 2, columns // 2) if view == "central" else view
+    if row >= rows or column >= columns:
+        raise OutputError(
+            f"{path}: --view {row},{column} is outside the {rows}x{columns} grid, "
+            f"which runs from 0,0 to {rows - 1},{columns - 1}"
+        )
+    names = result.storage.names
+    if names is not None and not names[row, column]:
+        raise OutputError(f"{path}: the input has no view at {row},{column}; give another --view")
+    return row, column
 
 
 def _stored_peak(result: Outline, format: Format, options: WriteOptions) -> int:
