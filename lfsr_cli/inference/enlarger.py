@@ -20,8 +20,8 @@ class Enlarger:
     takes_lattice = False
     takes_shifts = False
     tile_memory = 1 << 28
-    longest_tile = 1024
-    """The most pixels to keep along a tile's side, however much memory there is."""
+    largest_tile = (1024, 1024)
+    """The most height and width to keep of a tile, however much memory there is."""
     arithmetic = Arithmetic.FLOAT32
     """What the last light field ran in."""
 

@@ -91,8 +91,8 @@ class NetworkEnlarger(Enlarger):
 
 
 class CpuEnlarger(NetworkEnlarger):
-    longest_tile = 128
-    """Larger tiles fall out of the cache, which costs more than their smaller overlap saves."""
+    largest_tile = (128, 256)
+    """Larger tiles would save little overlap, and leave too few to share among the cores."""
 
     def __init__(self, model: Model) -> None:
         super().__init__(model, torch.device("cpu"))
@@ -131,7 +131,7 @@ class CpuEnlarger(NetworkEnlarger):
 class CardEnlarger(NetworkEnlarger):
     """One tile is on the card at a time, while other threads prepare and finish theirs."""
 
-    longest_tile = 256
+    largest_tile = (256, 256)
 
     def __init__(self, model: Model, device: torch.device) -> None:
         self._on_cpu = NetworkEnlarger(copy.deepcopy(model), torch.device("cpu"))

@@ -67,7 +67,7 @@ class OwnEnlarger(Enlarger):
         self.name, self.grid, self.alignment = network.name, network.views, network.multiple
         self.margin = ceil(network.margin / network.multiple) * network.multiple
         # Small, since a network's attention may take memory by the square of a tile's area.
-        self.longest_tile = max(48, 2 * self.margin)
+        self.largest_tile = (max(48, 2 * self.margin),) * 2
 
         # A function is treated as a module with nothing in it.
         self._function = network.function

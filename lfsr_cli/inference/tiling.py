@@ -36,9 +36,13 @@ def tile_size(enlarger: Enlarger, shape: tuple[int, ...]) -> tuple[int, int]:
     """
     height, width = shape[2:4]
     area = enlarger.tile_pixels() // _views_at_once(enlarger, shape)
-    if height * width > min(area, enlarger.longest_tile**2):
-        side = max(isqrt(area) - 2 * enlarger.margin, 2 * enlarger.margin)
-        return (min(side, enlarger.longest_tile),) * 2
+    tallest, widest = enlarger.largest_tile
+    if height * width > min(area, tallest**2):
+        overlap = 2 * enlarger.margin
+        side = min(max(isqrt(area) - overlap, overlap), tallest)
+        room = area // (side + overlap) - overlap
+        # At least two tiles, for two threads.
+        return side, max(min(room, widest), side) if height > side else side
     if prod(shape[:4]) > _PIXELS_FOR_ONE_THREAD and max(height, width) >= 8 * enlarger.margin:
         height, width = (ceil(height / 2), width) if height >= width else (height, ceil(width / 2))
     return height + enlarger.alignment - 1, width + enlarger.alignment - 1

@@ -120,7 +120,7 @@ class EpipolarAttention(nn.Module):
         windows = rearrange(queries, f"{grid} -> {tokens}", p=window)
         q = windows.flatten(0, 3)
         k, v = rearrange(pairs, f"{grid} -> {tokens}", p=window).flatten(0, 3).chunk(2, -1)
-        bias = self._bias(views, window).to(q.dtype)
+        bias = self.bias(views, window).to(q.dtype)
         pieces = []
         for span in padded_spans(slice(0, views), views, _VIEWS_AT_ONCE, NEIGHBOURS, 1):
             read, keep = span.scaled(window)
@@ -131,7 +131,7 @@ class EpipolarAttention(nn.Module):
         attended = torch.cat(pieces, 1) if len(pieces) > 1 else pieces[0]
         return rearrange(attended.view_as(windows), f"{tokens} -> {grid}", p=window)
 
-    def _bias(self, views: int, window: int) -> Tensor:
+    def bias(self, views: int, window: int) -> Tensor:
         """What is added to the score of each pair of tokens, for how far apart they are."""
         token = torch.arange(views * window, device=self.position.device)
         view, pixel = token // window, token % window

@@ -1,5 +1,6 @@
 """Fast stand-ins for the layers of `dpt-lite`."""
 
+from functools import cache
 from itertools import product
 
 import cv2
@@ -103,14 +104,15 @@ class IntegerBlock(nn.Module):
         return as_features(self.view.add_to(total, *Plane.VIEW.as_images(hidden)), x)
 
     def _rounded(self, x: Tensor) -> Tensor:
-        """The features as bytes. OpenCV rounds, clips and converts in one pass."""
-        lines = x.flatten(0, 3).flatten(1)
-        factors = self.levels_per_unit.repeat(x.shape[4])
-        result = torch.empty(lines.shape, dtype=torch.uint8)
+        """The features as bytes. OpenCV scales, rounds, clips and converts in one pass."""
+        lines = x.flatten(0, 3).flatten(1).numpy()
         count = max(_VALUES_AT_ONCE // lines.shape[1], 1)
-        for part, place in zip(lines.split(count), result.split(count), strict=True):
-            levels = (part * factors).numpy()
-            cv2.addWeighted(levels, 1, levels, 0, rounding.SIGNED_ZERO, place.numpy(), cv2.CV_8U)
+        factors = np.tile(self.levels_per_unit.numpy(), (count, x.shape[4]))
+        result = torch.empty(lines.shape, dtype=torch.uint8)
+        for start in range(0, len(lines), count):
+            part, place = lines[start : start + count], result.numpy()[start : start + count]
+            cv2.multiply(part, factors[: len(part)], place.view(np.int8), dtype=cv2.CV_8S)
+            place += rounding.SIGNED_ZERO  # This wraps around, which makes the bytes unsigned.
         return result.view(x.shape)
 
 
@@ -133,6 +135,8 @@ class BandedAttention(nn.Module):
     def __init__(self, attention: RowColumnAttention) -> None:
         super().__init__()
         self.attention = attention
+        for layer in (attention.row, attention.column):
+            layer.bias = cache(layer.bias)  # type: ignore[method-assign]
 
     def forward(self, x: Tensor, source: Tensor | None = None) -> Tensor:
         _, rows, h, columns, w, _ = x.shape
