@@ -153,6 +153,8 @@ def _print(board: "Scoreboard", evaluator: "Evaluator", reporting: Reporting) ->
 
     if reporting.table:
         click.echo(comparison.as_text(board.scores, reporting.table, evaluator.weights_of))
+        for note in table.rounding_notes(board.scores):
+            terminal.note(note)
     elif not reporting.as_json:
         terminal.print_table(table.COLUMNS, table.rows(board.scores), table.TEXT_COLUMNS)
         for note in table.notes(board.scores):

@@ -107,20 +107,29 @@ class Evaluator:
         plain = pipeline.Settings(orientation=Orientation.STANDARD)
         yield BICUBIC, scoring.run_model(Enlarger(case.scale), case.small, plain)
         for name in self.models:
-            if name == BICUBIC:
-                continue
-            enlarger = self._enlarger(name, case.scale)
-            if self.as_published:
-                yield name, scoring.run_as_published(enlarger, case.small)
-            else:
-                yield name, scoring.run_model(enlarger, case.small, self.settings)
+            if name != BICUBIC:
+                yield name, self._run(self._enlarger(name, case.scale), case.small)
         for name, path in truth.results.items():
             yield name, scoring.match_result(path, ReadOptions().read(path), whole, case.truth)
 
+    def _run(self, enlarger: Enlarger, small: np.ndarray) -> Enlargement:
+        if not self.as_published:
+            return scoring.run_model(enlarger, small, self.settings)
+        from lfsr_cli.evaluation import published
+
+        return published.run(enlarger, small)
+
     def _enlarger(self, name: str, scale: int) -> Enlarger:
         if (key := (name, scale)) not in self._enlargers:
-            self._enlargers[key] = pipeline.open_enlarger(self.models[name], scale, self.device)
+            self._enlargers[key] = self._open(self.models[name], scale)
         return self._enlargers[key]
+
+    def _open(self, model: pipeline.ModelSource, scale: int) -> Enlarger:
+        if not self.as_published:
+            return pipeline.open_enlarger(model, scale, self.device)
+        from lfsr_cli.evaluation import published
+
+        return published.open_enlarger(model, scale, self.device)
 
     def _scale_for(self, results: Iterable[Path]) -> int | None:
         """Our own results know their scale."""

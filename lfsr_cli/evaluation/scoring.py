@@ -10,11 +10,8 @@ import numpy as np
 from lfsr_cli.errors import InputError
 from lfsr_cli.evaluation import metrics
 from lfsr_cli.imaging.color import grey_to_luma
-from lfsr_cli.imaging.exposure import Exposure
-from lfsr_cli.inference import passes, pipeline
+from lfsr_cli.inference import pipeline
 from lfsr_cli.inference.enlarger import Enlarger
-from lfsr_cli.inference.precision import Precision
-from lfsr_cli.inference.survey import detailed_sample
 from lfsr_cli.lightfield import LightField, central
 
 
@@ -53,28 +50,9 @@ class Enlargement(NamedTuple):
 def run_model(enlarger: Enlarger, small: np.ndarray, settings: pipeline.Settings) -> Enlargement:
     """Enlarge luma as `upscale` does."""
     start = time.perf_counter()
-    large = pipeline.enlarge(_as_field(small), enlarger, settings).views[..., 0]
+    field = LightField(small[..., None], is_luma=True)
+    large = pipeline.enlarge(field, enlarger, settings).views[..., 0]
     return Enlargement(large, time.perf_counter() - start, enlarger.arithmetic.value)
-
-
-def run_as_published(enlarger: Enlarger, small: np.ndarray) -> Enlargement:
-    """Enlarge luma as BasicLFSR does: in its stored order, in that tiling, and in float32.
-
-    Weights that were trained for a normal exposure still get one.
-    """
-    start = time.perf_counter()
-    passes.check_grid(enlarger, small.shape[:2])
-    enlarger.prepare(detailed_sample(_as_field(small), enlarger.grid or 3), Precision.FLOAT32)
-    if enlarger.takes_exposure:
-        exposure = Exposure.of(small)
-        large = exposure.restored(passes.as_published(enlarger, exposure.normal(small)))
-    else:
-        large = passes.as_published(enlarger, small)
-    return Enlargement(large, time.perf_counter() - start, enlarger.arithmetic.value)
-
-
-def _as_field(luma: np.ndarray) -> LightField:
-    return LightField(luma[..., None], is_luma=True)
 
 
 def match_result(

@@ -8,6 +8,7 @@ from dataclasses import asdict, fields
 from statistics import fmean
 
 from lfsr_cli.evaluation.scoring import Score
+from lfsr_cli.inference.precision import Arithmetic
 
 COLUMNS = [
     *("Scene", "Model", "Scale"),
@@ -32,7 +33,20 @@ def rows(scores: Sequence[Score]) -> list[list[str]]:
 
 def notes(scores: Sequence[Score]) -> list[str]:
     """What must be said beside the table."""
-    return list(dict.fromkeys(f"{score.model}: {score.note}" for score in scores if score.note))
+    own = dict.fromkeys(f"{score.model}: {score.note}" for score in scores if score.note)
+    return [*own, *rounding_notes(scores)]
+
+
+def rounding_notes(scores: Sequence[Score]) -> list[str]:
+    """A line for each arithmetic whose figures another processor might not repeat."""
+    rounded = defaultdict(list)
+    for model, arithmetic in dict.fromkeys((score.model, score.arithmetic) for score in scores):
+        if arithmetic not in (None, Arithmetic.FLOAT32):
+            rounded[arithmetic].append(model)
+    return [
+        f"{', '.join(models)}: ran in {arithmetic}; for figures to publish, add --precision float32"
+        for arithmetic, models in rounded.items()
+    ]
 
 
 def _row(label: str, scores: Sequence[Score]) -> list[str]:

@@ -4,6 +4,7 @@ This is the network that the published checkpoints compute. It departs from the 
 four places, each marked "As published" here or in `dpt_layers`; the checkpoints depend on all four.
 """
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -35,8 +36,6 @@ from lfsr_cli.models.dpt_layers import (
 ATTENTION_TILE = 32
 """Attention is global, so `infer` runs it on tiles of the size that the papers test with."""
 ATTENTION_MARGIN = 3
-BORDER = 4
-"""`infer` mirrors this much around each view, so that no view leaks into the next."""
 
 _ATTENTIONS = {"local": SALSA, "vanilla": VanillaAttention}
 _CHOICES = {
@@ -122,6 +121,8 @@ class DPT(Model):
     grid = GRID
     margin = 8
     tile_memory = 3 << 29
+    border = 4
+    """`infer` mirrors this much around each view, so that no view leaks into the next."""
 
     def __init__(self, config: DPTConfig) -> None:
         super().__init__(config)
@@ -137,11 +138,17 @@ class DPT(Model):
 
     def infer(self, luma: Tensor, *lattice: Tensor) -> Tensor:
         """Run the convolutions once over the whole tile, and only the attention on overlaps."""
-        h, w = luma.shape[-2:]
-        luma = luma[..., mirrored_indices(h, BORDER), :][..., mirrored_indices(w, BORDER)]
-        joined = self._attend_in_windows(self._encode(luma))
-        edge = BORDER * self.scale
-        return self._finish(luma, joined)[..., edge:-edge, edge:-edge]
+        (h, w), border = luma.shape[-2:], self.border
+        luma = luma[..., mirrored_indices(h, border), :][..., mirrored_indices(w, border)]
+        large = self._finish(luma, self._attend_in_windows(self._encode(luma)))
+        ys, xs = (slice(border * self.scale, (border + n) * self.scale) for n in (h, w))
+        return large[..., ys, xs]
+
+    def without_border(self) -> "DPT":
+        """The same weights, with an `infer` that is `forward` on the papers' tiles."""
+        twin = copy.copy(self)
+        twin.border = 0
+        return twin
 
     def _encode(self, luma: Tensor) -> tuple[Tensor, ...]:
         if luma.shape[1:3] != (GRID, GRID):
