@@ -47,6 +47,18 @@ def drawn(seed=0, grid=(5, 5), size=(64, 64), disparity=1.5):
     return views
 
 
+@cache
+def two_planes(far, near, grid=(3, 3)):
+    """Read-only uint8 grey views, 96x96, of a disc before a wall, with these disparities."""
+    rng = np.random.default_rng(0)
+    wall, disc = (cv2.resize(rng.integers(0, 256, (48, 48), "u1"), (256, 256)) for _ in range(2))
+    mask = cv2.circle(np.zeros((256, 256), "u1"), (128, 128), 64, 255, -1)
+    layers = [Layer(wall[..., None], None, far), Layer(disc[..., None], mask, near)]
+    views = render(layers, grid, (96, 96))
+    views.flags.writeable = False
+    return views
+
+
 def shrunk(views, scale):
     return quantize(np.moveaxis(resize.shrink(np.moveaxis(views, -1, 2), scale), 2, -1) / 255, 255)
 

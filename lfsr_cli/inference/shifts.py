@@ -7,6 +7,7 @@ the results that suit its depth.
 
 from collections.abc import Callable, Sequence
 from math import ceil, floor
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -22,7 +23,7 @@ _WORTHWHILE = 0.06
 _MOST_SHIFTS = 3
 _WIDEST = 48
 _BORDER = 4
-"""Shifted views wrap around. This many mirrored pixels keep the seam away from the picture."""
+"""Shifted views wrap around. This many pixels of context go on each side of where they are cut."""
 _SHARPNESS = 4
 """A result's weight is its mismatch to the minus this power."""
 _NOISE = 0.5 / 255
@@ -104,8 +105,16 @@ def _run_shifted(
 ) -> np.ndarray:
     if not shift:
         return run(luma)
-    padded = np.pad(luma, [(0, 0), (0, 0), (_BORDER,) * 2, (_BORDER,) * 2], mode="symmetric")
-    large = _sheared(run(_sheared(padded, -shift)), shift * scale)
+    moved = _sheared(_padded(luma, "symmetric"), -shift)
+    large = _trimmed(run(_padded(moved, "wrap")), scale)
+    return _trimmed(_sheared(large, shift * scale), scale)
+
+
+def _padded(luma: np.ndarray, mode: Literal["symmetric", "wrap"]) -> np.ndarray:
+    return np.pad(luma, [(0, 0), (0, 0), (_BORDER, _BORDER), (_BORDER, _BORDER)], mode)
+
+
+def _trimmed(large: np.ndarray, scale: int) -> np.ndarray:
     edge = _BORDER * scale
     return large[..., edge:-edge, edge:-edge]
 

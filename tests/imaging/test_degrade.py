@@ -54,3 +54,30 @@ def test_jpeg_blocks_can_start_outside_the_image():
     for axis, first_edge in ((2, 5), (3, 2)):
         steps = np.abs(np.diff(small, axis=axis)).swapaxes(axis, 0).mean((1, 2, 3))
         assert steps[:56].reshape(7, 8).mean(0).argmax() + 1 == first_edge
+
+
+def test_noise_that_the_views_share():
+    pattern = degraded("pattern=4")[0] - CLEAN
+    assert pattern.std() * 255 == pytest.approx(4, rel=0.1)
+    np.testing.assert_allclose(pattern[0, 0], pattern[3, 2], atol=1e-6)
+    noise = degraded("noise=4,shared=0.8")[0] - CLEAN
+    assert noise.std() * 255 == pytest.approx(4, rel=0.1)
+    for apart, correlation in ((1, 0.8), (2, 0.8**4)):
+        measured = np.corrcoef(noise[:, apart:].ravel(), noise[:, :-apart].ravel())[0, 1]
+        assert measured == pytest.approx(correlation, abs=0.06)
+
+
+@pytest.mark.parametrize(("text", "down", "across"), [("wide=3", 3, 3), ("unequal=2", 0, 2)])
+def test_moved_views_are_exact_windows_of_the_truth(text, down, across):
+    small, truth = degraded(text)
+    edge = (64 - truth.shape[-1]) // 2
+    moved = np.roll(TRUTH[3, 3], (down, across), (0, 1))
+    np.testing.assert_array_equal(truth[3, 3], moved[edge:-edge, edge:-edge])
+    np.testing.assert_array_equal(small, resize.shrink(truth, 4))
+
+
+def test_lenslets_record_a_ramp_where_square_pixels_do():
+    ramp = np.broadcast_to(np.add.outer(np.arange(64), np.arange(64.0)), (1, 1, 64, 64)) / 128
+    small, _ = parse("hexagonal").apply(ramp.astype("f4"), 4, np.random.default_rng(0))
+    inner = np.s_[..., 2:-2, 2:-2]
+    np.testing.assert_allclose(small[inner], resize.shrink(ramp, 4)[inner], atol=5e-4)
