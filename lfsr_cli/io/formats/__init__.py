@@ -26,7 +26,7 @@ class ImageCodec(Protocol):
         """What the file says of its image, without decoding it."""
 
     def read_pixels(self, header: "Header") -> "np.ndarray":
-        """The image at its full depth: [height, width, channels], or [height, width] if grey."""
+        """The values at their full depth, in the order [pages, height, width, channels]."""
 
     def write(self, file: BinaryIO, picture: "Picture") -> None:
         """Encode a picture that the format can hold."""
@@ -119,7 +119,7 @@ _TABLE: tuple[Format, ...] = (
         most_bytes=(1 << 32) - (1 << 20),
         copies_in_memory=3,
     ),
-    ImageFormat("ppm", "PPM", (".ppm", ".pgm", ".pnm"), rb"P[0-6y]", bits=16, any_peak=True),
+    ImageFormat("ppm", "PPM", (".ppm", ".pgm", ".pnm"), rb"P[1-6]", bits=16, any_peak=True),
     ImageFormat(
         "webp",
         "WebP",

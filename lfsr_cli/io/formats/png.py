@@ -1,4 +1,4 @@
-"""PNG, in 8 and 16 bits.
+"""PNG, in 8 and 16 bits. libpng decodes it, by way of imagecodecs.
 
 It is encoded here: neither Pillow nor OpenCV writes every 16-bit kind, or strip by strip.
 ISA-L compresses four times as fast as the zlib in their encoders, to about the same size.
@@ -6,18 +6,23 @@ ISA-L compresses four times as fast as the zlib in their encoders, to about the 
 
 import struct
 import zlib
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+import imagecodecs
 import numpy as np
 from isal import isal_zlib
+from PIL import Image
 
-from lfsr_cli.io.formats.common import opencv, pillow
-from lfsr_cli.io.formats.common.image import Header, Picture
+from lfsr_cli.io.formats.common.image import ORIENTATION_TAG, Header, Picture
 from lfsr_cli.system.threads import map_ahead
 
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_PALETTE = 3
 _COLOUR_TYPE_BY_CHANNELS = {1: 0, 2: 4, 3: 2, 4: 6}
+_CHANNELS_BY_COLOUR_TYPE = {kind: n for n, kind in _COLOUR_TYPE_BY_CHANNELS.items()} | {_PALETTE: 3}
+_CHECKSUM_BYTES = 4
+_LARGEST_CHUNK = 1 << 24
 _FILTER_LEFT, _FILTER_UP = 1, 2
 """They store each pixel as its difference from the one to its left, or from the one above."""
 _ZLIB_HEADER = b"\x78\x01"
@@ -26,23 +31,39 @@ _LAST_BLOCK = b"\x03\x00"
 
 
 def read_header(path: Path) -> Header:
-    with pillow.open_as(path, "PNG") as image:
-        header = pillow.header_of(path, "png", image)
-        # Only the raw mode, such as "LA;16B", tells what a deep file really holds.
-        raw_mode = str(image.tile[0].args) if image.tile else ""
-    if ";16B" not in raw_mode:
-        return header
-    colours = 3 if "RGB" in raw_mode else 1
-    has_alpha = "A" in raw_mode
-    return replace(header, channels=colours + has_alpha, peak=65535)
+    chunks = _describing_chunks(path)
+    width, height, bits, colour_type = struct.unpack_from(">IIBB", chunks[b"IHDR"])
+    channels = _CHANNELS_BY_COLOUR_TYPE[colour_type]
+    if b"tRNS" in chunks and channels in (1, 3):
+        channels += 1
+    icc = None
+    if b"iCCP" in chunks:
+        compressed = chunks[b"iCCP"].partition(b"\0")[2][1:]
+        icc = zlib.decompressobj().decompress(compressed, _LARGEST_CHUNK)
+    exif = Image.Exif()
+    exif.load(chunks.get(b"eXIf", b""))
+    peak = 65535 if bits == 16 else 255
+    return Header(path, "png", (height, width), channels, peak, icc, exif.get(ORIENTATION_TAG, 1))
+
+
+def _describing_chunks(path: Path) -> dict[bytes, bytes]:
+    """The chunks that the header is made from. Writers put them before the pixels or after."""
+    chunks: dict[bytes, bytes] = {}
+    with path.open("rb") as file:
+        file.seek(len(_SIGNATURE))
+        while len(start := file.read(8)) == 8:
+            length, kind = struct.unpack(">I4s", start)
+            if kind == b"IEND" or not kind.isalpha():  # The decoder will tell of damage.
+                break
+            next_chunk = file.tell() + length + _CHECKSUM_BYTES
+            if kind in (b"IHDR", b"tRNS", b"iCCP", b"eXIf"):
+                chunks[kind] = file.read(min(length, _LARGEST_CHUNK))
+            file.seek(next_chunk)
+    return chunks
 
 
 def read_pixels(header: Header) -> np.ndarray:
-    with pillow.open_as(header.path, "PNG") as image:
-        if header.peak == 255:
-            return pillow.pixels_of(image, header)
-        image.verify()  # Checked first, because libpng would print its own complaint.
-    return opencv.read_pixels(header)
+    return imagecodecs.png_decode(header.path.read_bytes())
 
 
 def write(file: BinaryIO, picture: Picture) -> None:
@@ -60,7 +81,7 @@ def write(file: BinaryIO, picture: Picture) -> None:
 
 
 def _write_start(file: BinaryIO, picture: Picture, bits: int, channels: int) -> None:
-    file.write(b"\x89PNG\r\n\x1a\n")
+    file.write(_SIGNATURE)
     colour_type = _COLOUR_TYPE_BY_CHANNELS[channels]
     header = struct.pack(">IIBB3x", picture.width, picture.height, bits, colour_type)
     _write_chunk(file, b"IHDR", header)

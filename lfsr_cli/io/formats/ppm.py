@@ -1,30 +1,65 @@
-"""PPM and PGM, with any maximum. They are encoded here: libraries allow only 255 and 65535."""
+"""PPM, PGM and PBM, with any maximum. Libraries hide that maximum, or allow only 255 and 65535."""
 
-from dataclasses import replace
+import re
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from lfsr_cli.io.formats.common import opencv, pillow
 from lfsr_cli.io.formats.common.image import Header, Picture
+
+_BITMAPS, _COLOURED, _AS_TEXT = (1, 4), (3, 6), (1, 2, 3)
+"""Kinds, by the digit after the P."""
+_NUMBER = rb"(?:\s|#[^\r\n]*+)++([0-9]{1,10})"
+_LONGEST_HEAD = 1 << 16
+
+
+class _Head(NamedTuple):
+    kind: int
+    width: int
+    height: int
+    maximum: int
+    length: int
+    """In bytes."""
 
 
 def read_header(path: Path) -> Header:
-    with pillow.open_as(path, "PPM") as image:
-        header = pillow.header_of(path, "ppm", image)
-        # Pillow tells the maximum only to its decoder: in a raw mode, or as the last argument.
-        arguments = image.tile[0].args
-    if isinstance(arguments, tuple):
-        return replace(header, peak=max(arguments[-1], 255))
-    return replace(header, peak=65535) if ";16B" in str(arguments) else header
+    head = _read_head(path)
+    channels = 3 if head.kind in _COLOURED else 1
+    return Header(path, "ppm", (head.height, head.width), channels, max(head.maximum, 255), None)
+
+
+def _read_head(path: Path) -> _Head:
+    with path.open("rb") as file:
+        start = file.read(_LONGEST_HEAD)
+    kind = int(start[1:2])
+    found = re.match(b"P." + _NUMBER * (2 if kind in _BITMAPS else 3) + rb"\s", start)
+    if not found:
+        raise ValueError("no header")
+    maximum = 1 if kind in _BITMAPS else int(found[3])
+    if not 0 < maximum <= 65535:
+        raise ValueError("no such maximum")
+    return _Head(kind, int(found[1]), int(found[2]), maximum, found.end())
 
 
 def read_pixels(header: Header) -> np.ndarray:
-    if header.peak > 255:
-        return opencv.read_pixels(header)
-    with pillow.open_as(header.path, "PPM") as image:
-        return pillow.pixels_of(image, header)
+    head = _read_head(header.path)
+    count = head.height * head.width * header.channels
+    if head.kind in _AS_TEXT:
+        text = header.path.read_bytes()[head.length :]
+        words = re.findall(rb"[01]" if head.kind in _BITMAPS else rb"[0-9]+", text)
+        values = np.array(words[:count]).astype(header.dtype)
+    elif head.kind in _BITMAPS:
+        packed = np.fromfile(header.path, np.uint8, offset=head.length).reshape(head.height, -1)
+        values = np.unpackbits(packed, axis=1)[:, : head.width]
+    else:
+        stored = np.fromfile(header.path, header.dtype.newbyteorder(">"), count, offset=head.length)
+        values = stored.astype(header.dtype, copy=False)
+    if head.kind in _BITMAPS:
+        values = 1 - values
+    if head.maximum < header.peak:
+        values = np.rint(values * (header.peak / head.maximum)).astype(header.dtype)
+    return values
 
 
 def write(file: BinaryIO, picture: Picture) -> None:

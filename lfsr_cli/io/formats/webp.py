@@ -10,13 +10,11 @@ from lfsr_cli.io.formats.common.image import Header, Picture
 
 
 def read_header(path: Path) -> Header:
-    with pillow.open_as(path, "WEBP") as image:
-        return pillow.header_of(path, "webp", image, exif=True)
+    return pillow.read_header(path, "webp", "WEBP")
 
 
 def read_pixels(header: Header) -> np.ndarray:
-    with pillow.open_as(header.path, "WEBP") as image:
-        return pillow.pixels_of(image, header)
+    return pillow.read_pixels(header, "WEBP")
 
 
 def write(file: BinaryIO, picture: Picture) -> None:

@@ -2,25 +2,45 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
 
 import numpy as np
 
 from lfsr_cli.lightfield import dtype_for
 
+ORIENTATION_TAG = 274
+"""In EXIF and TIFF."""
+_QUARTER_TURNS = (5, 6, 7, 8)
+
 
 @dataclass(frozen=True)
 class Header:
     path: Path
     format: str
-    height: int
-    width: int
+    stored_size: tuple[int, int]
+    """Height and width, before the image is turned upright."""
     channels: int
     peak: int
     """The value of white; 1 for floats."""
     icc: bytes | None
-    exif_orientation: int = 1
-    """The turn that is still to be applied after decoding; 1 is none."""
+    orientation: int = 1
+    """The value of the orientation tag; 1 is upright."""
+    stack: tuple[int, ...] = ()
+    """For a file of several pages: their number, or the lengths of the axes that they fill."""
+
+    @property
+    def is_turned(self) -> bool:
+        """Whether the stored rows are the upright image's columns."""
+        return self.orientation in _QUARTER_TURNS
+
+    @property
+    def height(self) -> int:
+        return self.stored_size[self.is_turned]
+
+    @property
+    def width(self) -> int:
+        return self.stored_size[not self.is_turned]
 
     @property
     def colours(self) -> int:
@@ -37,8 +57,8 @@ class Header:
 
     @property
     def nbytes(self) -> int:
-        """The size of the decoded image."""
-        return self.height * self.width * self.channels * self.dtype.itemsize
+        """The size of the decoded image, with all its pages."""
+        return prod(self.stack) * prod(self.stored_size) * self.channels * self.dtype.itemsize
 
 
 @dataclass(frozen=True)
