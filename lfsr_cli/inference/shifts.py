@@ -14,12 +14,14 @@ import numpy as np
 
 from lfsr_cli.geometry.disparity import disparity_range, mismatch
 
-_REACH = 1.5
-"""The network handles disparities up to this, in input pixels a view, without help."""
-_PENALTIES = (1, 1.15, 1.6)
+_REACH = 0.6
+"""The network does its best on disparities up to this, in input pixels a view."""
+_PENALTIES = (1, 1.4, 2.5)
 """How much worse a shift counts for a disparity that is 0, 1 and 2 pixels from it."""
-_WORTHWHILE = 0.06
-"""A shift is run only if it lowers the tile's mismatch by this share."""
+_WORTH_A_MOVE = 0.03
+"""The one run of a tile is shifted if that lowers the tile's mismatch by this share."""
+_WORTH_A_RUN = 0.15
+"""A further run must lower it by this share."""
 _MOST_SHIFTS = 3
 _WIDEST = 48
 _BORDER = 4
@@ -73,7 +75,8 @@ def choose(luma: np.ndarray, disparities: range) -> list[int]:
         # An earlier shift was a compromise among depths. With company it can move.
         for index in range(count - 1):
             trial[index] = best_beside(trial[:index] + trial[index + 1 :])
-        if total(trial) < (1 - _WORTHWHILE) * total(chosen):
+        needed = _WORTH_A_MOVE if count == 1 else _WORTH_A_RUN
+        if total(trial) < (1 - needed) * total(chosen):
             chosen = trial
         elif count > 1:
             break
@@ -105,18 +108,19 @@ def _run_shifted(
 ) -> np.ndarray:
     if not shift:
         return run(luma)
-    moved = _sheared(_padded(luma, "symmetric"), -shift)
-    large = _trimmed(run(_padded(moved, "wrap")), scale)
-    return _trimmed(_sheared(large, shift * scale), scale)
+    cuts_the_picture = abs(shift) * (max(luma.shape[:2]) // 2) > _BORDER // 2
+    context = _BORDER if cuts_the_picture else 0
+    moved = _sheared(_padded(luma, _BORDER, "symmetric"), -shift)
+    large = _trimmed(run(_padded(moved, context, "wrap")), context * scale)
+    return _trimmed(_sheared(large, shift * scale), _BORDER * scale)
 
 
-def _padded(luma: np.ndarray, mode: Literal["symmetric", "wrap"]) -> np.ndarray:
-    return np.pad(luma, [(0, 0), (0, 0), (_BORDER, _BORDER), (_BORDER, _BORDER)], mode)
+def _padded(luma: np.ndarray, edge: int, mode: Literal["symmetric", "wrap"]) -> np.ndarray:
+    return np.pad(luma, [(0, 0), (0, 0), (edge, edge), (edge, edge)], mode)
 
 
-def _trimmed(large: np.ndarray, scale: int) -> np.ndarray:
-    edge = _BORDER * scale
-    return large[..., edge:-edge, edge:-edge]
+def _trimmed(luma: np.ndarray, edge: int) -> np.ndarray:
+    return luma[..., edge : luma.shape[2] - edge, edge : luma.shape[3] - edge]
 
 
 def _sheared(luma: np.ndarray, step: int) -> np.ndarray:

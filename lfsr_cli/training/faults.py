@@ -26,6 +26,16 @@ def draw_rig(rng: Rng, scale: int) -> Rig:
     return Rig(jitter, per_row=(shear, 0), per_column=(0, shear))
 
 
+def draw_refocus(rng: Rng, scale: int) -> Rig:
+    """Up to one input pixel a view more disparity.
+
+    Shrinking a scene shrinks its disparities, so the training scenes have less than users' do.
+    """
+    size = 1 if rng.random() < 0.4 else int(rng.integers(1, scale + 1))
+    shear = size * int(rng.choice([-1, 1]))
+    return Rig(per_row=(shear, 0), per_column=(0, shear))
+
+
 def draw_degradation(rng: Rng, recipe: Recipe, scale: int) -> Degradation:
     chosen = Degradation()
     if rng.random() < recipe.varied:

@@ -175,8 +175,7 @@ class Sampler:
         if rng.random() < recipe.moved:
             rig = faults.draw_rig(rng, self.scale)
         elif not rendered and rng.random() < recipe.varied:
-            shear = int(rng.choice([-1, 1]))  # This refocuses the scene.
-            rig = Rig(per_row=(shear, 0), per_column=(0, shear))
+            rig = faults.draw_refocus(rng, self.scale)
         crops = []
         for _ in range(recipe.candidates):
             if rendered:
