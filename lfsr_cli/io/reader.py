@@ -80,8 +80,12 @@ def read(
     the central views, that many on a side, and `crop` (x, y, width, height) a region of each.
     The views come in the order in which they were stored.
     """
-    options = ReadOptions.checked(layout, grid, views, crop)
-    scenes = find_scenes(Path(path), options.layout)
+    return read_one(Path(path), ReadOptions.checked(layout, grid, views, crop))
+
+
+def read_one(path: Path, options: ReadOptions) -> LightField:
+    """The light field at a path that the user gave. A folder of several is refused."""
+    scenes = find_scenes(path, options.layout)
     if len(scenes) > 1:
         raise InputError(f"{path}: holds {len(scenes)} inputs, such as {scenes[0]}; name one")
     return options.read(scenes[0])

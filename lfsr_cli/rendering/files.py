@@ -15,7 +15,7 @@ from lfsr_cli.io.output import record
 from lfsr_cli.io.output.guard import OutputGuard, identities
 from lfsr_cli.io.output.options import WriteOptions
 from lfsr_cli.io.output.plan import Outline, plan_output
-from lfsr_cli.io.reader import ReadOptions, read, source_files
+from lfsr_cli.io.reader import ReadOptions, read_one, source_files
 from lfsr_cli.io.scenes import find_scenes
 from lfsr_cli.io.selection import Selection
 from lfsr_cli.lightfield import LightField
@@ -29,16 +29,10 @@ DEEP_SUFFIXES = (".png", *TIFF_SUFFIXES)
 PHOTO_SUFFIXES = (*DEEP_SUFFIXES, ".jpg", ".jpeg", ".webp")
 
 
-def read_input(path: Path, options: ReadOptions) -> LightField:
-    """The one light field at `path`."""
-    views, crop = options.selection.views, options.selection.crop
-    return read(path, layout=options.layout, grid=options.grid, views=views, crop=crop)
-
-
 def read_pair(path: Path, other: Path, options: ReadOptions) -> tuple[LightField, LightField]:
     """Two light fields of one scene. The crop is in the first one's pixels, and cuts both alike."""
-    first = read_input(path, replace(options, selection=replace(options.selection, crop=None)))
-    second = read(other, views=options.selection.views)
+    first = read_one(path, replace(options, selection=replace(options.selection, crop=None)))
+    second = read_one(other, ReadOptions(selection=Selection(options.selection.views)))
     if (crop := options.selection.crop) is None:
         return first, second
     Selection(crop=crop).region(path, first.height, first.width)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from lfsr_cli.lightfield import green_or_grey
+from lfsr_cli.geometry.parallax import brightness
 from lfsr_cli.rendering.cameras import Cameras, Place
 from lfsr_cli.rendering.sizes import fitted, reduced
 
@@ -32,7 +32,7 @@ class DisparityMaps:
         """A view at the maps' size, as uint8 with a set brightness and contrast."""
         if place not in self._greys:
             small = reduced(self._cameras.field.views[place], self.size)
-            grey = green_or_grey(small).astype(np.float32)
+            grey = brightness(small)
             grey -= grey.mean()
             grey *= 48 / max(float(grey.std()), 1e-9)
             self._greys[place] = (grey + 128).clip(0, 255).astype(np.uint8)

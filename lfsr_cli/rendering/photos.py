@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from lfsr_cli.errors import InputError, OutputError
-from lfsr_cli.io.reader import ReadOptions
+from lfsr_cli.io.reader import ReadOptions, read_one
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.rendering import files
 from lfsr_cli.rendering.autofocus import choose_focus, stack_disparities
@@ -39,7 +39,7 @@ def write_photos(
     guard = files.guard_for(path, overwrite, [(source, read_options)])
     guard.check_kind(is_folder)
     guard.check()
-    field = files.read_input(source, read_options)
+    field = read_one(source, read_options)
     cameras = arrange(field, settings.orientation)
     lens = Lens(cameras, settings.aperture)
     if settings.stack:

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from lfsr_cli.errors import OutputError
-from lfsr_cli.io.reader import ReadOptions
+from lfsr_cli.io.reader import ReadOptions, read_one
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.rendering import animation, files, film, page
 from lfsr_cli.rendering.panels import Panel, Source, largest_of, make_panels
@@ -80,7 +80,7 @@ def _read_panels(
         first, second = files.read_pair(source, against, read_options)
         sources = [(against, second), (source, first)]
     else:
-        sources = [(source, files.read_input(source, read_options))]
+        sources = [(source, read_one(source, read_options))]
     side = _side(largest_of(sources)[1], path.suffix.lower() == ".html", settings.size)
     _check_size(sources, path, side, settings.frames)
     return make_panels(sources, side, settings.orientation)

@@ -1,3 +1,4 @@
+import os
 import resource
 import sys
 
@@ -92,6 +93,7 @@ def test_a_write_that_is_cut_short_keeps_the_earlier_file(folder, tmp_path, suff
     outcome = process(
         *("preview", folder, "-o", output, "--size", "full", "--overwrite"),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # Those files would be cut short too.
         text=True,
     )
     assert outcome.returncode == 1
