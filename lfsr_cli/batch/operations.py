@@ -1,18 +1,19 @@
 """What `upscale`, `convert` and `downscale` each do to a light field in a batch."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lfsr_cli.batch.jobs import Advance, Task
+from lfsr_cli.batch.task import Advance, Operation, Task
 from lfsr_cli.choices import Orientation
 from lfsr_cli.evaluation.protocol import crop_truth
 from lfsr_cli.geometry.orientation import find_orientation, to_standard
 from lfsr_cli.imaging import resize
-from lfsr_cli.inference import passes, pipeline
+from lfsr_cli.inference import pipeline
 from lfsr_cli.inference.enlarger import Enlarger
 from lfsr_cli.io.formats import IMAGE_FORMATS
 from lfsr_cli.io.output.plan import Outline
@@ -24,7 +25,7 @@ _DEEP_PEAK = 65535
 
 
 @dataclass(frozen=True)
-class Convert:
+class Convert(Operation):
     reorient: bool = False
     orientation: Orientation | None = None
 
@@ -34,7 +35,7 @@ class Convert:
     def task_for(self, field: LightField) -> Task:
         # Reorienting copies nothing, and the result's grid depends on it.
         result = self._reoriented(field) if self.reorient else field
-        return Task(Outline.of(result), lambda scratch_file, advance: result)
+        return Task(Outline.of(result), lambda scratch_folder, advance: result)
 
     def _reoriented(self, field: LightField) -> LightField:
         views = to_standard(field.views, self.orientation or find_orientation(field.views))
@@ -45,7 +46,7 @@ class Convert:
 
 
 @dataclass(frozen=True)
-class Downscale:
+class Downscale(Operation):
     factor: int = 4
     views: int | None = None
 
@@ -66,7 +67,7 @@ class Downscale:
             storage=storage,
         )
 
-        def compute(scratch_file: Path | None, advance: Advance) -> LightField:
+        def compute(scratch_folder: Path | None, advance: Advance) -> LightField:
             small = np.array([[self._shrink(view) for view in row] for row in truth.views])
             if not truth.is_float:
                 small = quantize(small / truth.peak, _DEEP_PEAK)
@@ -80,47 +81,50 @@ class Downscale:
         return np.moveaxis(resize.shrink(planes, self.factor), 0, -1)
 
 
-@dataclass(frozen=True)
-class Upscale:
-    model: str
-    given_scale: int | None
-    device: str
-    settings: pipeline.Settings
+class Upscale(Operation):
+    """`open_enlarger` loads torch, so it is called only once an input is ready to be enlarged."""
 
-    def __post_init__(self) -> None:
-        self.describe()  # A wrong model or device fails once, not once for each input.
-
-    @cached_property
-    def enlarger(self) -> Enlarger:
-        return pipeline.open_enlarger(self.model, self.given_scale, self.device)
-
-    @property
-    def scale(self) -> int:
-        return self.enlarger.scale
+    def __init__(
+        self,
+        model: str,
+        scale: int | None,
+        settings: pipeline.Settings,
+        open_enlarger: Callable[[], Enlarger],
+    ) -> None:
+        self.settings = settings
+        self.enlarger = cache(open_enlarger)
+        if model == catalog.BICUBIC:
+            self.scale = scale or catalog.DEFAULT_SCALE
+            self._model = {"model": model}
+        else:
+            weights = catalog.find(model, scale)
+            self.scale = weights.scale
+            self._model = {"model": weights.architecture, "weights_file_sha256": weights.digest()}
 
     def describe(self) -> dict[str, Any]:
         settings = asdict(self.settings)
         del settings["precision"]  # A cluster's processors differ, and their results are alike.
         return {"command": "upscale", "scale": self.scale, **self._model, **settings}
 
-    @cached_property
-    def _model(self) -> dict[str, Any]:
-        if self.model == catalog.BICUBIC:
-            return {"model": self.model}
-        weights = catalog.find(self.model, self.given_scale)
-        return {"model": weights.architecture, "weights_file_sha256": weights.digest()}
+    def load(self) -> None:
+        self.enlarger()
 
     def task_for(self, field: LightField) -> Task:
-        passes.check_grid(self.enlarger, field.grid)
-
-        def compute(scratch_file: Path | None, advance: Advance) -> LightField:
-            shape = pipeline.enlarged_shape(field, self.scale)
-            out = scratch.allocate(scratch_file, shape, field.views.dtype) if scratch_file else None
-            return pipeline.enlarge(field, self.enlarger, self.settings, out, advance)
+        def compute(scratch_folder: Path | None, advance: Advance) -> LightField:
+            out = None
+            if scratch_folder:
+                shape = pipeline.enlarged_shape(field, self.scale)
+                out = scratch.allocate(scratch_folder, shape, field.views.dtype)
+            return pipeline.enlarge(field, self.enlarger(), self.settings, out, advance)
 
         return Task(
             Outline.of(field, self.scale),
             compute,
             scratch_bytes=field.views.nbytes * self.scale**2,
-            remarks=lambda: {"precision": self.enlarger.arithmetic},
+            remarks=self._how_it_ran,
         )
+
+    def _how_it_ran(self) -> dict[str, Any]:
+        enlarger = self.enlarger()
+        device = getattr(enlarger, "device", "cpu")  # Bicubic has none.
+        return {"device": str(device), "precision": enlarger.arithmetic}

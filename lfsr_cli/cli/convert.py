@@ -6,7 +6,8 @@ import click
 
 from lfsr_cli.choices import Orientation
 from lfsr_cli.cli import options
-from lfsr_cli.cli.batches import BatchOptions, batch_command, run_batch
+from lfsr_cli.cli.batch_options import BatchOptions
+from lfsr_cli.cli.batches import batch_command, run_batch
 
 if TYPE_CHECKING:
     from lfsr_cli.io.output.options import WriteOptions
@@ -30,4 +31,4 @@ def convert(
     if orientation and not reorient:
         raise click.UsageError("--orientation has no effect without --reorient")
     operation = Convert(reorient, orientation)
-    run_batch(lambda: operation, batch_options, read_options, write_options)
+    run_batch(operation, batch_options, read_options, write_options)

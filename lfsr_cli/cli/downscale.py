@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lfsr_cli.cli.batches import BatchOptions, batch_command, run_batch
+from lfsr_cli.cli.batch_options import BatchOptions
+from lfsr_cli.cli.batches import batch_command, run_batch
 
 if TYPE_CHECKING:
     from lfsr_cli.io.output.options import WriteOptions
@@ -30,4 +31,4 @@ def downscale(
     from lfsr_cli.batch.operations import Downscale
 
     operation = Downscale(factor=scale, views=read_options.selection.views)
-    run_batch(lambda: operation, batch_options, read_options, write_options)
+    run_batch(operation, batch_options, read_options, write_options)

@@ -55,7 +55,7 @@ class _Program(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _errors_as_statuses():
+        with _errors_as_statuses(), terminal.showing_warnings():
             return super().invoke(ctx)
 
 
@@ -71,4 +71,4 @@ def lfsr() -> None:
 
 def main() -> None:
     tune_process()
-    lfsr.main(prog_name="lfsr", windows_expand_args=False)
+    lfsr.main(prog_name="lfsr")  # On Windows, whose shells expand no wildcards, click does.

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import io
 import logging
 import os
 import platform
@@ -20,6 +21,9 @@ def tune_process() -> None:
     """Call this before numpy, OpenCV or torch is imported."""
     # A scheduler's SIGTERM then unwinds as Ctrl-C does, and leaves no unfinished result behind.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # On Windows a redirected stdout may be cp1252, which lacks most letters of most languages.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Views are spread over threads already, and more pools would spin against torch's.
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 import click
 
 from lfsr_cli.cli import options
-from lfsr_cli.cli.batches import BatchOptions, batch_command, run_batch
+from lfsr_cli.cli.batch_options import BatchOptions
+from lfsr_cli.cli.batches import batch_command, run_batch
 from lfsr_cli.cli.process import tune_for
 
 if TYPE_CHECKING:
+    from lfsr_cli.inference.enlarger import Enlarger
     from lfsr_cli.inference.pipeline import Settings
     from lfsr_cli.io.output.options import WriteOptions
     from lfsr_cli.io.reader import ReadOptions
@@ -42,9 +44,11 @@ def upscale(
     or - for a mosaic on stdin.
     """
     from lfsr_cli.batch.operations import Upscale
+    from lfsr_cli.inference import pipeline
 
-    def make_operation() -> Upscale:
+    def open_enlarger() -> "Enlarger":
         tune_for([model])
-        return Upscale(model, scale, device, settings)
+        return pipeline.open_enlarger(model, scale, device)
 
-    run_batch(make_operation, batch_options, read_options, write_options)
+    operation = Upscale(model, scale, settings, open_enlarger)
+    run_batch(operation, batch_options, read_options, write_options)

@@ -2,16 +2,22 @@
 
 import mmap
 import os
+import tempfile
 from math import prod
 from pathlib import Path
 
 import numpy as np
 
+from lfsr_cli.system.atomic import PREFIX
 
-def allocate(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """A new array whose memory is the file at `path`."""
+
+def allocate(folder: Path, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """A new array whose memory is a file in `folder`.
+
+    The system deletes it when the array or the process ends. On Windows nothing else could.
+    """
     size = prod(shape) * dtype.itemsize
-    with path.open("w+b") as file:
+    with tempfile.TemporaryFile(prefix=PREFIX, dir=folder) as file:
         if hasattr(os, "posix_fallocate"):
             # Claimed now: writing to a mapped file on a full disk would kill the process.
             os.posix_fallocate(file.fileno(), 0, size)

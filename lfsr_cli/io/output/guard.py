@@ -98,10 +98,15 @@ class OutputGuard:
     @contextmanager
     def workspace(self) -> Iterator[Path]:
         """A place to make the result, on the same file system. Errors in it name the output."""
-        with atomic.blamed_on(self.path):
-            parent = self.resolved if self._must_stay() else self.resolved.parent
-            with atomic.workspace(self.resolved, parent) as folder:
-                yield folder
+        with (
+            atomic.blamed_on(self.path),
+            atomic.workspace(self.resolved, self.scratch_folder()) as folder,
+        ):
+            yield folder
+
+    def scratch_folder(self) -> Path:
+        """The folder that holds the workspace, and any scratch file."""
+        return self.resolved if self._must_stay() else self.resolved.parent
 
     @contextmanager
     def replacing(self) -> Iterator[Path]:

@@ -35,6 +35,9 @@ class Outline:
         size = field.height * scale, field.width * scale
         return cls(field.grid, *size, field.channels, field.peak, field.is_float, field.storage)
 
+    def __str__(self) -> str:
+        return _in_words((*self.grid, self.height, self.width), self.peak, self.storage)
+
 
 @dataclass(frozen=True)
 class OutputPlan:
@@ -46,6 +49,20 @@ class OutputPlan:
     peak: int
     place: tuple[int, int] | None = None
     """The row and column of the one view that is written, if not all are."""
+
+    def __str__(self) -> str:
+        if self.place:
+            row, column = self.place
+            height, width = self.image_size
+            return f"view {row},{column} of {width}x{height}, {self.storage.format}"
+        return _in_words(self.shape, 1 if self._as_floats else self.peak, self.storage)
+
+    @property
+    def _as_floats(self) -> bool:
+        """Whether the format turns whole numbers into floats with three colours."""
+        format = self.format
+        has_floats = isinstance(format, ArrayFormat) and format.rgb_floats
+        return has_floats and not self.storage.integer_mat
 
     @property
     def format(self) -> Format:
@@ -68,8 +85,7 @@ class OutputPlan:
     @property
     def nbytes(self) -> int:
         """The size on disk before compression."""
-        format = self.format
-        if isinstance(format, ArrayFormat) and format.rgb_floats and not self.storage.integer_mat:
+        if self._as_floats:
             return prod(self.shape[:4]) * max(self.shape[4], 3) * np.float32().itemsize
         return prod(self.shape) * dtype_for(self.peak).itemsize
 
@@ -89,6 +105,12 @@ class OutputPlan:
         if field.is_float and isinstance(self.format, ImageFormat):
             return pixels.astype(np.float32)
         return pixels
+
+
+def _in_words(shape: tuple[int, ...], peak: int, storage: Storage) -> str:
+    rows, columns, height, width = shape[:4]
+    depth = "float" if peak == 1 else f"{peak.bit_length()}-bit"
+    return f"{rows}x{columns} views of {width}x{height}, {depth}, {storage.format} {storage.layout}"
 
 
 def plan_output(result: Outline, path: Path, options: WriteOptions) -> OutputPlan:
