@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -34,11 +35,12 @@ class Outcome:
         return self
 
     def refused(self, *words, status=1):
-        """Assert one line on stderr that has all of `words`."""
-        assert self.status == status, self.err
-        assert len(self.err.splitlines()) == 1, self.err
+        """Assert one line on stderr that has all of `words`, besides a batch's counts."""
+        assert self.status == status and "has a bug" not in self.err, self.err
+        errors = re.sub(r"lfsr: \d+ written, .* failed\n\Z", "", self.err)
+        assert len(errors.splitlines()) == 1, self.err
         for word in words:
-            assert str(word) in self.err
+            assert str(word) in errors
 
 
 @pytest.fixture

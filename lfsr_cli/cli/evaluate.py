@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import click
 
 from lfsr_cli.cli import options, terminal
-from lfsr_cli.cli.process import tune_for
+from lfsr_cli.cli.process import check_present, tune_for
 
 if TYPE_CHECKING:
     from lfsr_cli.evaluation.evaluator import Evaluator
     from lfsr_cli.evaluation.pairing import Truth
     from lfsr_cli.evaluation.scoreboard import Scoreboard
     from lfsr_cli.inference.pipeline import Settings
+    from lfsr_cli.io.output.guard import OutputGuard
     from lfsr_cli.io.reader import ReadOptions
 
 BELOW_THRESHOLD = 3
@@ -82,6 +83,7 @@ _reporting = options.group(
     "shared[=0.5], pattern[=4], sharpened[=0.6], soft[=3], jitter[=1], unequal[=1], wide[=10].",
 )
 @_reporting
+@terminal.quiet
 @options.reading(views_help="Score the central NxN.  [default: 5]")
 @options.device
 @options.enlarging
@@ -98,12 +100,10 @@ def evaluate(
     settings: "Settings",
 ) -> None:
     """Score models against ground truth, by the published protocol."""
-    from lfsr_cli.batch.jobs import protect
     from lfsr_cli.evaluation.evaluator import Evaluator, check_names
     from lfsr_cli.evaluation.pairing import find_truths, with_results
     from lfsr_cli.evaluation.scoreboard import Scoreboard
     from lfsr_cli.imaging.degrade import Degradation, parse
-    from lfsr_cli.io.output.guard import OutputGuard
     from lfsr_cli.models.catalog import DEFAULT_MODEL
 
     if as_published and (settings.tile or settings.orientation or settings.ensemble):
@@ -115,16 +115,14 @@ def evaluate(
     degradation = parse(degrade) if degrade else Degradation()
     named = [_name_and_path(result, is_alone=len(results) == 1) for result in results]
     check_names(models, [name for name, _ in named])
+    check_present(truth)
     truths = with_results(find_truths(truth, read_options.layout), dict(named))
-    if outputs := [path for path in (reporting.csv, reporting.report) if path]:
-        inputs = protect(path for each in truths for path in (each.path, *each.results.values()))
-        for path in outputs:
-            OutputGuard(path, reporting.overwrite, inputs).check_file()
+    csv, page = _guards(reporting, truths, models)
     by_name = {model: model for model in models}
     evaluator = Evaluator(by_name, scale, device, read_options, settings, degradation, as_published)
     tune_for(models)
 
-    board = Scoreboard([*by_name, *dict(named)], reporting.csv, reporting.report)
+    board = Scoreboard([*by_name, *dict(named)], csv, page)
     all_scored = _score_all(evaluator, truths, board, reporting.as_json)
     if board.scores:
         _print(board, evaluator, reporting)
@@ -135,6 +133,23 @@ def evaluate(
         model, mean = below
         terminal.note(f"{model}: the mean PSNR, {mean:.3f} dB, is below {reporting.min_psnr:g}")
         raise click.exceptions.Exit(BELOW_THRESHOLD)
+
+
+def _guards(
+    reporting: Reporting, truths: list["Truth"], models: tuple[str, ...]
+) -> list["OutputGuard | None"]:
+    """The guards of the CSV file and the report, checked; None for one that is not wanted."""
+    from lfsr_cli.batch.jobs import protect
+    from lfsr_cli.io.output.guard import OutputGuard, check_distinct
+
+    outputs = [reporting.csv, reporting.report]
+    check_distinct(filter(None, outputs))
+    scenes = [path for each in truths for path in (each.path, *each.results.values())]
+    inputs = protect([*scenes, *map(Path, models)] if any(outputs) else [])
+    guards = [OutputGuard(path, reporting.overwrite, inputs) if path else None for path in outputs]
+    for guard in filter(None, guards):
+        guard.check_file()
+    return guards
 
 
 def _name_and_path(result: str, is_alone: bool) -> tuple[str, Path]:
@@ -171,7 +186,7 @@ def _score_all(
             advance(0, terminal.printable(truth.scene))
             try:
                 scores = board.add_scene(evaluator.score(truth))
-            except terminal.FAILURES as error:
+            except Exception as error:
                 terminal.note(terminal.explain(error, truth.path, *truth.results.values()))
                 scores, all_scored = [], False
             for score in scores if as_json else []:

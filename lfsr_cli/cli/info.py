@@ -25,7 +25,7 @@ def info(inputs: tuple[Path, ...], as_json: bool, read_options: "ReadOptions") -
         for path in find_scenes(root, read_options.layout):
             try:
                 summary = summarize(path, read_options)
-            except terminal.FAILURES as error:
+            except Exception as error:
                 terminal.note(terminal.explain(error, path))
                 failed = True
                 continue

@@ -11,7 +11,9 @@ import sys
 import warnings
 from collections.abc import Iterable
 from importlib import import_module
+from pathlib import Path
 
+from lfsr_cli.errors import InputError
 from lfsr_cli.system import machine
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -33,6 +35,15 @@ def tune_process() -> None:
     warnings.filterwarnings("ignore", module="PIL")
     # Large tensors in huge pages: faulting in small ones took as long as the network itself.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+
+def check_present(paths: Iterable[Path]) -> None:
+    """Refuse a wrong path now, rather than after the seconds that torch takes to load."""
+    for path in paths:
+        try:
+            path.stat()
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}; check the path") from None
 
 
 def tune_for(models: Iterable[str]) -> None:

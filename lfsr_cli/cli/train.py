@@ -8,7 +8,7 @@ import click
 
 from lfsr_cli.choices import Layout
 from lfsr_cli.cli import options, terminal
-from lfsr_cli.cli.process import tune_torch
+from lfsr_cli.cli.process import check_present, tune_torch
 from lfsr_cli.errors import OutputError
 from lfsr_cli.models.registry import ARCHITECTURES, DEFAULT_MODEL
 
@@ -66,6 +66,7 @@ def _settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
 @options.form
 @options.device
 @options.overwrite
+@terminal.quiet
 def train(
     data: tuple[Path, ...],
     output: Path,
@@ -90,20 +91,22 @@ def train(
 
     Repeat the command to resume after Ctrl-C or a kill.
     """
-    from lfsr_cli.io.output.guard import OutputGuard
+    from lfsr_cli.io.output.guard import OutputGuard, identities
 
     if not minutes and not steps:
         raise click.UsageError("give a budget: --minutes or --steps")
     if output.suffix != ".safetensors":
         raise OutputError(f"{output}: give it a name that ends in .safetensors")
-    OutputGuard(output, overwrite).check_file()
+    guard = OutputGuard(output, overwrite, identities([Path(init)] if init else []))
+    guard.check_file()
+    check_present([*data, textures] if textures else data)
     tune_torch()
 
     from lfsr_cli.training.start import Request, trainer_for
 
     request = Request(
         data=data,
-        output=output,
+        guard=guard,
         scale=scale,
         architecture=architecture,
         init=init,
@@ -128,7 +131,7 @@ def _follow(trainer: "Trainer") -> None:
     state, run, leads = trainer.state, trainer.run, trainer.processes.leads
     if leads:
         begins = f"resuming at step {state.step}" if state.step else "starting"
-        terminal.note(f"{begins}; validating on {', '.join(state.run['held_out'])}")
+        terminal.remark(f"{begins}; validating on {', '.join(state.run['held_out'])}")
     shown = 0.0
     with terminal.progress(run.output.name) as advance:
 
@@ -137,16 +140,16 @@ def _follow(trainer: "Trainer") -> None:
             advance(spent - shown, f"step {entry['step']}, loss {entry['loss'] or 0:.5f}")
             shown = spent
             if "gain" in entry:
-                terminal.note(
+                terminal.remark(
                     f"{spent:4.0%}, step {entry['step']}: {entry['gain']:+.3f} dB over bicubic"
                 )
 
         finished = trainer.train(report)
     if not finished:
         if leads:
-            terminal.note(f"stopped at step {state.step}; repeat the command to resume")
+            terminal.remark(f"stopped at step {state.step}; repeat the command to resume")
         raise KeyboardInterrupt
     if leads:
         if state.best_step == 0:
-            terminal.note("no step did better than the starting weights, so those were kept")
+            terminal.remark("no step did better than the starting weights, so those were kept")
         terminal.emit_path(run.output)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from lfsr_cli.cli import options, terminal
+from lfsr_cli.cli.process import check_present
 
 
 @click.group()
@@ -54,12 +55,15 @@ def import_published(checkpoint: Path, output: Path, overwrite: bool) -> None:
     """Convert the authors' or BasicLFSR's DPT checkpoint. No code in it is run."""
     from lfsr_cli.io.output.guard import OutputGuard, identities
 
-    OutputGuard(output, overwrite, identities([checkpoint])).check_file()
+    guard = OutputGuard(output, overwrite, identities([checkpoint]))
+    guard.check_file()
+    check_present([checkpoint])
 
     from lfsr_cli.io.output.record import digest
     from lfsr_cli.models import published, store
 
     model = published.import_checkpoint(checkpoint)
-    store.save(model, output, {"imported_from": checkpoint.name, "sha256": digest([checkpoint])})
+    origin = {"imported_from": checkpoint.name, "sha256": digest([checkpoint])}
+    guard.write_bytes(store.as_bytes(model, origin))
     terminal.note(f"imported dpt weights for x{model.scale}")
     terminal.emit_path(output)

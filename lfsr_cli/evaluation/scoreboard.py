@@ -1,25 +1,24 @@
 """The one set of scores that every table and file is made from."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from statistics import fmean
 
 from lfsr_cli.evaluation import report, table
 from lfsr_cli.evaluation.evaluator import Scored
 from lfsr_cli.evaluation.scoring import Score
+from lfsr_cli.io.output.guard import OutputGuard
 from lfsr_cli.models.catalog import BICUBIC
-from lfsr_cli.system.atomic import replacing
 
 
 class Scoreboard:
     """The scores so far. Bicubic is always among them, whether or not it is one of `asked`."""
 
     def __init__(
-        self, asked: Sequence[str], csv: Path | None = None, page: Path | None = None
+        self, asked: Sequence[str], csv: OutputGuard | None = None, page: OutputGuard | None = None
     ) -> None:
         self.asked = asked
         self.scores: list[Score] = []
-        self._csv_path, self._page_path = csv, page
+        self._csv, self._page = csv, page
         self._sections: list[str] = []
 
     def add_scene(self, scored: Iterable[Scored]) -> list[Score]:
@@ -30,7 +29,7 @@ class Scoreboard:
         scores, section = [], report.Section()
         for each in scored:
             scores.append(each.score)
-            if self._page_path:
+            if self._page:
                 section.add(*each)
         self.scores += scores
         self._sections.append(section.html())
@@ -38,10 +37,10 @@ class Scoreboard:
 
     def write_files(self) -> None:
         """Write the CSV file and the report, where they are wanted."""
-        if self._csv_path:
-            _write(self._csv_path, table.as_csv(self._asked_among(self.scores)))
-        if self._page_path:
-            _write(self._page_path, report.page(self.scores, self._sections))
+        if self._csv:
+            _write(self._csv, table.as_csv(self._asked_among(self.scores)))
+        if self._page:
+            _write(self._page, report.page(self.scores, self._sections))
 
     def first_below(self, least_psnr: float) -> tuple[str, float] | None:
         """The first model whose mean PSNR is too low, with that mean. Bicubic counts only alone."""
@@ -56,6 +55,5 @@ class Scoreboard:
         return [score for score in scores if score.model in self.asked]
 
 
-def _write(path: Path, text: str) -> None:
-    with replacing(path) as staged:
-        staged.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+def _write(guard: OutputGuard, text: str) -> None:
+    guard.write_bytes(text.encode(errors="backslashreplace"))

@@ -67,6 +67,12 @@ def check_tensors(shapes: Mapping[str, torch.Size], tensors: Mapping[str, Tensor
 
 def save(model: Model, path: Path, training: Mapping[str, Any], half: bool = False) -> None:
     """Write a weights file, whole or not at all. `training` says how the weights were made."""
+    with replacing(path) as staged:
+        staged.write_bytes(as_bytes(model, training, half))
+
+
+def as_bytes(model: Model, training: Mapping[str, Any], half: bool = False) -> bytes:
+    """The content of a weights file."""
     dtype = torch.float16 if half else torch.float32
     tensors = {name: t.to("cpu", dtype).contiguous() for name, t in model.state_dict().items()}
     header = {
@@ -77,5 +83,4 @@ def save(model: Model, path: Path, training: Mapping[str, Any], half: bool = Fal
         "config": json.dumps(asdict(model.config)),
         "training": json.dumps(training),
     }
-    with replacing(path) as staged:
-        staged.write_bytes(safetensors.torch.save(tensors, header))
+    return safetensors.torch.save(tensors, header)

@@ -11,6 +11,7 @@ import torch
 from lfsr_cli.choices import Layout
 from lfsr_cli.errors import TrainingError
 from lfsr_cli.inference.device import choose_device
+from lfsr_cli.io.output.guard import OutputGuard
 from lfsr_cli.models import catalog, registry, store
 from lfsr_cli.models.base import Model
 from lfsr_cli.training import checkpoint, processes, scenes
@@ -27,7 +28,8 @@ class Request:
     """The options of `lfsr train`. docs/training.md describes them."""
 
     data: Sequence[Path]
-    output: Path
+    guard: OutputGuard
+    """Of the weights file to write."""
     scale: int | None
     architecture: str | None
     init: str | None
@@ -53,7 +55,7 @@ def trainer_for(request: Request) -> Iterator[Trainer]:
     device = choose_device(request.device)
     torch.manual_seed(request.seed)
     start = _starting_weights(request)
-    if checkpoint_of(request.output).exists():
+    if checkpoint_of(request.guard.path).exists():
         model, recipe = _resumed(request)
     elif start:
         model, recipe = _fine_tuned(request, start)
@@ -65,7 +67,7 @@ def trainer_for(request: Request) -> Iterator[Trainer]:
     training, held_out = scenes.hold_out(loaded, request.hold_out, side)
     photos = scenes.load_photos(request.textures) if request.textures else []
     run = Run(
-        request.output,
+        request.guard,
         recipe,
         request.seed,
         request.minutes,
@@ -118,12 +120,12 @@ def _resumed(request: Request) -> tuple[Model, Recipe]:
 
     What the request sets is laid over them, so that loading the checkpoint refuses a difference.
     """
-    stored = checkpoint.read_state(checkpoint_of(request.output)).run
+    stored = checkpoint.read_state(checkpoint_of(request.guard.path)).run
     config = dict(stored["network"])
     architecture = config.pop("architecture")
     if request.architecture not in (None, architecture):
         raise TrainingError(
-            f"{checkpoint_of(request.output)}: that run trained {architecture}; "
+            f"{checkpoint_of(request.guard.path)}: that run trained {architecture}; "
             "repeat its settings to resume it, or choose another output"
         )
     scale = request.scale or config["scale"]

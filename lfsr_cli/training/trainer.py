@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from lfsr_cli.errors import TrainingError
+from lfsr_cli.errors import OutputError, TrainingError
+from lfsr_cli.io.output.guard import OutputGuard
 from lfsr_cli.models import store
 from lfsr_cli.models.base import Model
 from lfsr_cli.training import checkpoint, feeding
@@ -38,7 +39,7 @@ def checkpoint_of(output: Path) -> Path:
 
 @dataclass(frozen=True)
 class Run:
-    output: Path
+    guard: OutputGuard
     recipe: Recipe
     seed: int
     minutes: float | None
@@ -50,6 +51,10 @@ class Run:
     """What is known of the weights that it starts from."""
     init_is_shipped: bool = False
     """A release may replace shipped weights, and a run that began with the old ones must resume."""
+
+    @property
+    def output(self) -> Path:
+        return self.guard.path
 
     @property
     def checkpoint(self) -> Path:
@@ -201,6 +206,7 @@ class Trainer:
 
     def _finish(self) -> None:
         state = self.state
+        checkpoint.save(self.run.checkpoint, state, self.model, self.optimizer)
         store.assign(self.model, state.best)
         training = {
             **({"init": state.run["init"]} if state.run["init"] else {}),
@@ -213,7 +219,13 @@ class Trainer:
             "device": self.processes.device.type,
             "processes": self.processes.size,
         }
-        store.save(self.model, self.run.output, training, self.run.half)
+        try:
+            self.run.guard.write_bytes(store.as_bytes(self.model, training, self.run.half))
+        except OutputError as error:  # Such as for a file that appeared during the run.
+            problem = str(error).rsplit(";", 1)[0]
+            raise OutputError(
+                f"{problem}; the run is saved, so make way for its weights and repeat the command"
+            ) from None
         self.run.checkpoint.unlink(missing_ok=True)
 
 

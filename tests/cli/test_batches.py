@@ -32,7 +32,7 @@ def tree(tmp_path):
 def test_a_folder_of_scenes_keeps_its_tree(lfsr, tree):
     outcome = lfsr("upscale", "data", "--out-dir", "out", *QUICK).ok()
     assert sorted(outcome.out.splitlines()) == sorted(f"out/{name}" for name in tree)
-    assert outcome.err == ""
+    assert outcome.err == "lfsr: 5 written, 0 skipped, 0 failed\n"
     for seed, name in enumerate(tree):
         np.testing.assert_array_equal(read(f"out/{name}").views, expected(seed))
 
