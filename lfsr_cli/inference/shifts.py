@@ -64,7 +64,9 @@ def choose(luma: np.ndarray, disparities: range) -> list[int]:
     misfits = _misfits(luma, (luma.shape[0] // 2, luma.shape[1] // 2), disparities)
 
     def total(shifts: Sequence[int]) -> float:
-        return float(np.min([misfits[shift] for shift in shifts], 0).mean())
+        """The root of the mean square, since errors count by their square."""
+        best = np.min([misfits[shift] for shift in shifts], 0)
+        return float(np.sqrt(np.square(best).mean()))
 
     def best_beside(others: list[int]) -> int:
         return min(sorted(disparities, key=abs), key=lambda shift: total([*others, shift]))

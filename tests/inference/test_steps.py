@@ -62,7 +62,7 @@ def test_a_network_that_declares_no_step_gets_the_input_as_it_is():
 
 
 @pytest.mark.parametrize(
-    ("far", "near", "runs"), [(-0.6, 0.9, 1), (5, 5.5, 1), (-7, -7, 1), (1, 7, 2)]
+    ("far", "near", "runs"), [(-0.3, 0.4, 1), (5, 5.4, 1), (-7, -7, 1), (1, 7, 2)]
 )
 def test_a_tile_is_run_once_for_each_depth_beyond_reach_and_comes_back_in_place(far, near, runs):
     field = LightField(two_planes(far, near) / np.float32(255), is_luma=True)
