@@ -17,6 +17,8 @@ class Layout(StrEnum):
     """One image, with the views side by side."""
     QUILT = "quilt"
     """One image, with one row of cameras as tiles from the bottom left, for a Looking Glass."""
+    SENSOR = "sensor"
+    """What a plenoptic camera recorded: an image or a raw file. It is read, and never written."""
     ARRAY = "array"
     """One array, in a .mat, .h5 or .npy file."""
 

@@ -18,6 +18,18 @@ _MOST_CHANNELS = 4
 
 
 @dataclass(frozen=True)
+class Lenslets:
+    """The lenslets that were found in a sensor image."""
+
+    packing: str
+    """`square` or `hexagonal`."""
+    pitch: float
+    """Sensor pixels from one to the next along a row."""
+    rotation: float
+    """In degrees, positive where a row descends to the right."""
+
+
+@dataclass(frozen=True)
 class Storage:
     """How a light field was stored, so that it can be written back the same way."""
 
@@ -33,6 +45,8 @@ class Storage:
     """Whether it was a .mat file of integers, as LFToolbox writes them."""
     quilt_grid: tuple[int, int] | None = None
     """The rows and columns of tiles, if it was a quilt."""
+    lenslets: Lenslets | None = None
+    """If it was a sensor image."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,125 @@
+"""Where a camera's lenslets lie on its sensor.
+
+A point on the sensor is the complex number x + iy, in pixels from the centre of the first pixel.
+A place among the lenslets is (row, position): the position is in pitches along the row.
+"""
+
+import cmath
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lfsr_cli.lightfield import Lenslets
+
+_WHOLE_PIXELS, _WHOLE_SHARE = 0.5, 3e-4
+"""A mosaic's lenslets seem to drift by up to this many pixels plus this share of its side."""
+_CENTRED = 0.15
+"""In pitches: how far from the middle of its square a mosaic's aperture may lie."""
+_SAME = 0.25
+"""In pitches: how far apart two measurements of one lenslet may lie."""
+
+
+@dataclass(frozen=True)
+class LensletGrid:
+    """The lenslets of one sensor. On a hexagonal grid, odd rows are shifted by half a pitch."""
+
+    hexagonal: bool
+    origin: complex
+    """The centre of a lenslet near the middle of the sensor: row 0, position 0."""
+    along: complex
+    """The step from a lenslet to the next in its row."""
+    across: complex
+    """The step from a row to the next, at the same position."""
+    size: tuple[int, int]
+    """The sensor's height and width."""
+
+    @property
+    def packing(self) -> str:
+        return "hexagonal" if self.hexagonal else "square"
+
+    @property
+    def summary(self) -> Lenslets:
+        return Lenslets(self.packing, round(self.pitch, 4), round(self.rotation, 4) + 0.0)
+
+    @property
+    def pitch(self) -> float:
+        """Pixels from a lenslet to the next in its row."""
+        return abs(self.along)
+
+    @property
+    def along_y(self) -> bool:
+        """Whether the rows run down the sensor, as in a hexagonal image turned on its side."""
+        return abs(self.along.imag) > abs(self.along.real)
+
+    @property
+    def rotation(self) -> float:
+        """Degrees clockwise: positive where a row descends to the right."""
+        return math.degrees(cmath.phase(self.axes[0]))
+
+    @property
+    def axes(self) -> tuple[complex, complex]:
+        """One pixel's step on the sensor along the views' x, and along their y."""
+        right = self.along / self.pitch / (1j if self.along_y else 1)
+        return right, right * 1j
+
+    @property
+    def stagger(self) -> float:
+        """The pitches by which each row is shifted against the one before."""
+        return 0.5 if self.hexagonal else 0.0
+
+    @property
+    def is_mosaic(self) -> bool:
+        """Whether the image is whole, unturned squares of pixels, each centred on a lenslet."""
+        whole = round(self.pitch)
+        if self.hexagonal or any(side % whole for side in self.size):
+            return False
+        height, width = self.size
+        for step, expected, side in ((self.along, whole, width), (self.across, whole * 1j, height)):
+            if abs(step - expected) * side / whole > _WHOLE_PIXELS + _WHOLE_SHARE * side:
+                return False
+        within = np.array([self.origin.real, self.origin.imag]) + 0.5
+        return bool(np.abs(within / whole % 1 - 0.5).max() <= _CENTRED)
+
+    def __str__(self) -> str:
+        return f"{self.packing} lenslets of {self.pitch:.3f} pixels at {self.rotation:+.2f}°"
+
+    def points(self, rows: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """The points on the sensor of places among the lenslets."""
+        return self.origin + rows * self.across + positions * self.along
+
+    def places(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and positions of points on the sensor."""
+        offsets = points - self.origin
+        rows = (offsets / self.along).imag / (self.across / self.along).imag
+        return rows, ((offsets - rows * self.across) / self.along).real
+
+    def centres_near(self, points: np.ndarray) -> np.ndarray:
+        """For each point, the centre of the nearest lenslet in the nearest row."""
+        rows, positions = self.places(points)
+        rows = np.rint(rows)
+        shifts = rows * self.stagger
+        return self.points(rows, np.rint(positions - shifts) + shifts)
+
+    def spread_centres(self, count: int) -> np.ndarray:
+        """The centres [rows, columns] of up to `count` lenslets a side, all over the sensor."""
+        margin = 1.5 * self.pitch
+        ys, xs = (
+            np.linspace(margin, side - 1 - margin, min(count, int(side / self.pitch)))
+            for side in self.size
+        )
+        return self.centres_near(xs + 1j * ys[:, None])
+
+    def corners(self, margin: float) -> np.ndarray:
+        """The sensor's corners [2, 2], moved inwards by `margin` pixels."""
+        ys, xs = (np.array([margin - 0.5, side - 0.5 - margin]) for side in self.size)
+        return xs + 1j * ys[:, None]
+
+    def matches(self, other: "LensletGrid") -> bool:
+        """Whether both grids put the same lenslets in the same places, out to the corners."""
+        if (self.hexagonal, self.along_y) != (other.hexagonal, other.along_y):
+            return False
+        rows, positions = self.places(self.corners(0))
+        origin = other.centres_near(np.array(self.origin))
+        theirs = origin + rows * other.across + positions * other.along
+        return bool(np.abs(theirs - self.corners(0)).max() < _SAME * self.pitch)
