@@ -16,8 +16,8 @@ _LEGEND = (
 )
 _LATEX_SIGNS = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
-    # After a row's end, a bracket or a star would be read as its option. Pairs of the rest join.
-    **{sign: f"{{{sign}}}" for sign in "[*-"},
+    # After a row's end, a bracket or a star would be read as its option.
+    **{sign: f"{{{sign}}}" for sign in "[*"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -45,6 +45,11 @@ def _markdown_table(rows: list[list[str]]) -> list[str]:
     return [f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:])]
 
 
+def _latex_text(text: str) -> str:
+    escaped = text.translate(str.maketrans(_LATEX_SIGNS))
+    return re.sub(r"([-',])(?=\1)", r"\1{}", escaped)  # A pair of these would join into one sign.
+
+
 def _latex_table(rows: list[list[str]]) -> list[str]:
     heading, *body = (" & ".join(row) + r" \\" for row in rows)
     begin = rf"\begin{{tabular}}{{l{'c' * (len(rows[0]) - 1)}}}"
@@ -59,7 +64,7 @@ _MARKUPS = {
         remark=lambda text: text,
     ),
     "latex": _Markup(
-        escape=lambda text: text.translate(str.maketrans(_LATEX_SIGNS)),
+        escape=_latex_text,
         bold=lambda text: rf"\textbf{{{text}}}",
         table=_latex_table,
         remark=lambda text: f"% {text}",

@@ -2,6 +2,9 @@
 
 import csv
 import re
+import shutil
+import string
+import subprocess
 import sys
 from pathlib import Path
 from statistics import fmean
@@ -128,6 +131,19 @@ def test_names_stay_text_in_the_papers_table(lfsr, language, escaped):
     np.save("a.npy", views(0))
     out = lfsr("eval", "a.npy", "--result", "[a_b] & 5% <i>|\\\nx=a.npy", "--table", language).out
     assert escaped in out
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
+def test_the_latex_table_compiles_whatever_the_names(lfsr, methods):
+    signs = string.punctuation.replace("=", "")
+    results = [f"--result={name}=ntire" for name in (signs, "[a]", "*a--b", "\N{DEGREE SIGN}é")]
+    table = lfsr("eval", *methods, *results, "-m", "dpt-lite", "--table", "latex").ok().out
+    assert re.search(r"^dpt-lite & [\d.]+M & [\d.]+G", table, re.MULTILINE)
+    assert "a-{}-b" in table
+    document = f"\\documentclass{{article}}\\begin{{document}}\n{table}\\end{{document}}"
+    Path("a.tex").write_text(document, encoding="utf-8")
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "a.tex"], capture_output=True)
+    assert done.returncode == 0, done.stdout
 
 
 def test_numbers_stay_whole_on_a_terminal_of_80_columns(lfsr, methods, monkeypatch):
