@@ -10,6 +10,7 @@ import torch
 from support import save_views, scene
 
 from lfsr_cli import load_model
+from lfsr_cli.imaging.lattice import Lattice
 from lfsr_cli.models import catalog
 from lfsr_cli.training.validation import Validator
 
@@ -28,6 +29,13 @@ def test_version_1_weights_compute_what_they_did(architecture):
     with torch.no_grad():
         result = load_model(HERE / f"v1-{architecture}.safetensors")(LUMA)[0, 1, 3]
     np.testing.assert_allclose(result, np.load(HERE / f"v1-{architecture}.npy"), atol=1e-4)
+
+
+def test_weights_that_declare_every_step_compute_what_they_did():
+    maps = torch.from_numpy(Lattice(0.3).maps(9, 10))[None]
+    with torch.no_grad():
+        result = load_model(HERE / "v1-dpt-lite-steps.safetensors")(LUMA, maps)[0, 1, 3]
+    np.testing.assert_allclose(result, np.load(HERE / "v1-dpt-lite-steps.npy"), atol=1e-4)
 
 
 def test_a_version_1_checkpoint_resumes(lfsr):

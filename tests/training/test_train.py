@@ -59,10 +59,17 @@ def test_training_gains_on_held_out_scenes_and_says_how(lfsr):
     lfsr("train", "data", "-o", "w.safetensors", "--steps", 1).refused("--overwrite")
 
 
-@pytest.mark.parametrize("optimizer", ["soap", "adam"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        ["--recipe=optimizer=soap"],
+        ["--recipe=optimizer=adam"],
+        ["--recipe=average=0.3", "--recipe=hold=0.5", "--config=int8=true"],
+    ],
+)
 @pytest.mark.parametrize("death", ["ctrl-c", "kill"])
-def test_a_resumed_run_ends_as_an_unbroken_one(lfsr, monkeypatch, death, optimizer):
-    flags = ["--steps", 20, *TINY, "--recipe", f"optimizer={optimizer}", "--device", "cpu"]
+def test_a_resumed_run_ends_as_an_unbroken_one(lfsr, monkeypatch, death, settings):
+    flags = ["--steps", 20, *TINY, *settings, "--device", "cpu"]
     lfsr("train", "data", "-o", "whole.safetensors", *flags).ok()
     step = trainer.Trainer._step
 
@@ -87,6 +94,21 @@ def test_a_resumed_run_ends_as_an_unbroken_one(lfsr, monkeypatch, death, optimiz
     assert whole["upsampler.weight"].any()
     torch.testing.assert_close(resumed, whole, atol=0, rtol=0)
     assert not Path("w.checkpoint").exists()
+
+
+def test_the_weights_that_are_kept_are_the_mean_of_the_steps(lfsr, monkeypatch):
+    biases, step = [], trainer.Trainer._step
+
+    def watched(self, *arguments):
+        loss = step(self, *arguments)
+        biases.append(self.model.upsampler.bias.detach().clone())
+        return loss
+
+    monkeypatch.setattr(trainer.Trainer, "_step", watched)
+    monkeypatch.setattr(trainer.Validator, "gains", lambda *_: [len(biases)])
+    lfsr("train", "data", "-o", "w.safetensors", "--steps", 6, *TINY, "--recipe=average=1").ok()
+    kept = load_model("w.safetensors").upsampler.bias
+    torch.testing.assert_close(kept, torch.stack(biases).mean(0), rtol=1e-4, atol=0)
 
 
 def test_the_papers_recipe_on_an_ablation_with_a_budget_in_minutes(lfsr):
