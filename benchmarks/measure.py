@@ -15,7 +15,8 @@ _LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_maxrss, used.ru_utime + used.ru_stime)
 """
 
 
@@ -23,6 +24,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 class Cost:
     seconds: float
     gigabytes: float
+    cpu_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.gigabytes:.2f} GB"
@@ -34,8 +36,8 @@ def python(*arguments: object, repeats: int = 1, settings: Mapping[str, str] | N
     costs = []
     for _ in range(repeats):
         printed = subprocess.check_output(line, env={**ENVIRONMENT, **(settings or {})})
-        seconds, peak = map(float, printed.split())
-        costs.append(Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9))
+        seconds, peak, cpu_seconds = map(float, printed.split())
+        costs.append(Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, cpu_seconds))
     return min(costs)
 
 

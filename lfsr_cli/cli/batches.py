@@ -52,7 +52,7 @@ def run_batch(
         )
         reporter = Reporter(batch_options, pipes)
         _run_with_progress(batch, jobs, reporter)
-    if len(jobs) != 1:
+    if batch_options.out_dir:
         terminal.remark(reporter.totals())
     if reporter.counts[Status.FAILED]:
         raise click.exceptions.Exit(1)
