@@ -37,7 +37,9 @@ def python(*arguments: object, repeats: int = 1, settings: Mapping[str, str] | N
     for _ in range(repeats):
         printed = subprocess.check_output(line, env={**ENVIRONMENT, **(settings or {})})
         seconds, peak, cpu_seconds = map(float, printed.split())
-        costs.append(Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, cpu_seconds))
+        costs.append(
+            Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, cpu_seconds)
+        )
     return min(costs)
 
 
