@@ -19,8 +19,10 @@ class Layout(StrEnum):
     """One image, with one row of cameras as tiles from the bottom left, for a Looking Glass."""
     SENSOR = "sensor"
     """What a plenoptic camera recorded: an image or a raw file. It is read, and never written."""
+    PAGES = "pages"
+    """One TIFF file, with a page for each view."""
     ARRAY = "array"
-    """One array, in a .mat, .h5 or .npy file."""
+    """One array, in a .mat, .h5, .npy or .npz file."""
 
 
 MOSAIC_LAYOUTS = (Layout.LENSLET, Layout.TILED, Layout.QUILT)
@@ -39,6 +41,14 @@ class Orientation(StrEnum):
 
 
 KNOWN_ORIENTATIONS = tuple(each for each in Orientation if each is not Orientation.UNKNOWN)
+
+
+class Levels(StrEnum):
+    """Where black and white lie in a grey input."""
+
+    FULL = "full"
+    STUDIO = "studio"
+    """At 16 and 235 of 255, as in the luma that light-field networks take and give."""
 
 
 class Naming(StrEnum):

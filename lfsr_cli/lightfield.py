@@ -37,7 +37,10 @@ class Storage:
     format: str = "png"
     """A name in the table of `io.formats`."""
     names: np.ndarray | None = None
-    """The views' file names, [rows, columns], if it was a folder."""
+    """The views' file names, [rows, columns], if it was a folder.
+
+    Outside a round aperture a view does not exist: it is black, and its name is "".
+    """
     icc: bytes | None = None
     ppm_peak: int | None = None
     """The maximum of the PPM files that it was converted from, for the way back."""

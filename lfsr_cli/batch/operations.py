@@ -38,11 +38,15 @@ class Convert(Operation):
         return Task(Outline.of(result), lambda scratch_folder, advance: result)
 
     def _reoriented(self, field: LightField) -> LightField:
-        views = to_standard(field.views, self.orientation or find_orientation(field.views))
+        orientation = self.orientation or find_orientation(field.views)
+        views = to_standard(field.views, orientation)
         if views.strides == field.views.strides:  # No view has moved.
             return field
-        # The old names would tell the old places.
-        return replace(field, views=views, storage=replace(field.storage, names=None))
+        # The old names would tell the old places. Only views that do not exist keep theirs.
+        names = field.storage.names
+        if names is not None:
+            names = to_standard(np.where(names == "", names, np.array(None)), orientation)
+        return replace(field, views=views, storage=replace(field.storage, names=names))
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ class Batch:
         if self.skip_existing and guard.taken and self._is_done(job):
             return Outcome(job, Status.SKIPPED)
         guard.check()
-        source = self.read_options.read(job.source)
+        source = replace(self.read_options, any_range=True).read(job.source)
         task = self.operation.task_for(source)
         options = self.write_options
         if job.is_folder:
@@ -143,6 +143,7 @@ class Batch:
             **self.operation.describe(),
             "layout": self.read_options.layout,
             "grid": self.read_options.grid,
+            "levels": self.read_options.levels,
             "views": self.read_options.selection.views,
             "crop": self.read_options.selection.crop,
             **asdict(self.write_options),

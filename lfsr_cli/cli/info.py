@@ -16,22 +16,32 @@ if TYPE_CHECKING:
 @options.as_json
 @options.reading()
 def info(inputs: tuple[Path, ...], as_json: bool, read_options: "ReadOptions") -> None:
-    """Say how each input is understood."""
-    from lfsr_cli.io.scenes import find_scenes
-    from lfsr_cli.io.summary import summarize
+    """Say how each input is understood, and what is passed over."""
+    from lfsr_cli.io.scenes import search
+    from lfsr_cli.io.summary import describe_passed_over
 
-    failed = False
+    succeeded = []
     for root in inputs:
-        for path in find_scenes(root, read_options.layout):
-            try:
-                summary = summarize(path, read_options)
-            except Exception as error:
-                terminal.note(terminal.explain(error, path))
-                failed = True
-                continue
-            if as_json:
-                terminal.emit_json(summary.as_json())
-            else:
-                click.echo(terminal.printable(summary))
-    if failed:
+        found = search(root, read_options.layout)
+        succeeded += [_tell(path, as_json, read_options) for path in found.scenes]
+        for line in describe_passed_over(found.passed_over):
+            click.echo(terminal.printable(line), err=as_json)
+    if not all(succeeded):
         raise click.exceptions.Exit(1)
+
+
+def _tell(path: Path, as_json: bool, read_options: "ReadOptions") -> bool:
+    """Print what one scene is. False if it cannot be read."""
+    from lfsr_cli.io.summary import describe_passed_over, summarize
+
+    try:
+        summary = summarize(path, read_options)
+    except Exception as error:
+        terminal.note(terminal.explain(error, path))
+        return False
+    if as_json:
+        terminal.emit_json(summary.as_json())
+    else:
+        for line in (summary, *describe_passed_over(summary.passed_over)):
+            click.echo(terminal.printable(line))
+    return True

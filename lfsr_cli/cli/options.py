@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from lfsr_cli.choices import IMAGE_LAYOUTS, KNOWN_ORIENTATIONS, Layout, Naming, Orientation
+from lfsr_cli.choices import IMAGE_LAYOUTS, KNOWN_ORIENTATIONS, Layout, Levels, Naming, Orientation
 from lfsr_cli.inference.precision import Precision
 from lfsr_cli.io.formats import IMAGE_FORMATS, Form
 from lfsr_cli.system import machine
@@ -146,11 +146,12 @@ def _read_options(
     grid: tuple[int, int] | None,
     views: int | None,
     crop: tuple[int, int, int, int] | None,
+    levels: Levels | None,
 ) -> "ReadOptions":
     from lfsr_cli.io.reader import ReadOptions
     from lfsr_cli.io.selection import Selection
 
-    return ReadOptions(layout, grid, Selection(views, crop))
+    return ReadOptions(layout, grid, Selection(views, crop), levels)
 
 
 def reading(views_help: str = "Keep the central NxN views.") -> Decorator:
@@ -161,6 +162,12 @@ def reading(views_help: str = "Keep the central NxN views.") -> Decorator:
         click.option("--views", type=POSITIVE, metavar="N", help=views_help),
         click.option(
             "--crop", type=Numbers("X,Y,W,H", ",", 4), help="Keep this region of each view."
+        ),
+        click.option(
+            "--levels",
+            type=Member(Levels),
+            help="Whether grey input is full-range, or studio luma in 16..235.  "
+            "[default: full; in a .mat of floats, by its values]",
         ),
     )(_read_options)
 

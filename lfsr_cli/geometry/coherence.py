@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from lfsr_cli.geometry import parallax
@@ -26,6 +27,9 @@ _STILL = 0.015
 _PLAIN_MOVEMENT = 0.15
 """If one axis moves the scene this much, so must the other."""
 _LEAST_BASELINE_RATIO = 0.12
+_PATCH = (15, 15)
+_SAME_PATCH = 0.8
+"""The correlation of two patches that show the same corner."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,10 @@ class Motion:
         return max(line.movement for line in self.lines) > _STILL
 
     @property
+    def moves_along_every_line(self) -> bool:
+        return min(line.movement for line in self.lines) > _STILL
+
+    @property
     def has_depth(self) -> bool:
         """Whether parts of the scene move differently, as those of a flat pattern do not."""
         line = max(self.lines, key=lambda line: line.movement)
@@ -131,6 +139,32 @@ def camera_motion(views: np.ndarray) -> Motion | None:
     if len(lines) == 2 and not _at_right_angles(*lines):
         return None
     return Motion(points, lines)
+
+
+def show_one_scene(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two views [h, w, channels] of one size have corners in common, however they moved."""
+    start, end = parallax.prepare(first), parallax.prepare(second)
+    if min(start.shape) < _LEAST_SIDE:
+        return False
+    points = parallax.find_points(start, _POINTS)
+    matches = 0
+    for point, flow in zip(points, parallax.follow(start, end, points), strict=True):
+        if np.isfinite(flow).all():
+            here = cv2.getRectSubPix(start, _PATCH, point.tolist())
+            there = cv2.getRectSubPix(end, _PATCH, (point + flow).tolist())
+            matches += cv2.matchTemplate(here, there, cv2.TM_CCOEFF_NORMED).item() > _SAME_PATCH
+    return matches >= max(_LEAST_POINTS, _LEAST_AGREEMENT * len(points))
+
+
+def channels_are_aligned(views: np.ndarray, motion: Motion) -> bool:
+    """Whether the central view's channels are colours, and not further views."""
+    centre = views[views.shape[0] // 2, views.shape[1] // 2]
+    if centre.shape[2] == 1:
+        return True
+    line = Line.along([centre[..., :1], centre[..., 1:2]], motion.points)
+    if len(line.disparities) < _LEAST_POINTS:  # Colours need not look alike.
+        return True
+    return line.movement < 0.5 * min(each.movement for each in motion.lines)
 
 
 def _at_right_angles(first: Line, second: Line) -> bool:

@@ -27,13 +27,19 @@ def find_lattice(views: np.ndarray) -> Lattice | None:
     height, width = views.shape[2:4]
     if min(height, width) < _LEAST_SIDE:
         return None
-    count = int(np.clip((_PIXELS / (height * width)) ** 0.5, 1, _VIEWS))
-    green = views[central(views.shape, count)][..., 1 if views.shape[4] >= 3 else 0]
+    green = views[central(views.shape, views_needed(height, width))][
+        ..., 1 if views.shape[4] >= 3 else 0
+    ]
     pictures = green.reshape(-1, height, width).astype(np.float32)
     along_x, along_y = _strongest_beat(pictures), _strongest_beat(pictures.swapaxes(1, 2))
     if max(along_x[0], along_y[0]) < _LEAST_PROMINENCE:
         return None
     return along_x[1] if along_x[0] >= along_y[0] else along_y[1].transposed()
+
+
+def views_needed(height: int, width: int) -> int:
+    """How many central views of this size, on a side, `find_lattice` looks at."""
+    return int(np.clip((_PIXELS / (height * width)) ** 0.5, 1, _VIEWS))
 
 
 def _strongest_beat(pictures: np.ndarray) -> tuple[float, Lattice]:

@@ -14,6 +14,8 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 def brightness(pixels: np.ndarray) -> np.ndarray:
     """Pixels [..., channels] as float32 grey. Every colour counts, as any may be the only one."""
+    if pixels.dtype.kind == "f":  # The reader refuses these later.
+        pixels = np.nan_to_num(pixels, posinf=0, neginf=0)
     if pixels.shape[-1] < 3:
         return pixels[..., 0].astype(np.float32)
     return np.einsum("...c,c", pixels[..., :3].astype(np.float32), _LUMA)

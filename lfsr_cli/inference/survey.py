@@ -11,7 +11,7 @@ from lfsr_cli.imaging.exposure import Exposure
 from lfsr_cli.imaging.lattice import Lattice
 from lfsr_cli.inference import shifts
 from lfsr_cli.inference.enlarger import Enlarger
-from lfsr_cli.lightfield import LightField, central
+from lfsr_cli.lightfield import BRIGHTEST_FLOAT, LightField, central
 
 _UNLIT = 0.05
 """A view this much darker than the brightest is outside the lens's aperture."""
@@ -37,7 +37,8 @@ def survey(field: LightField, enlarger: Enlarger) -> Survey:
     stand_ins = _stand_ins(_brightness(luma))
     for unlit, lit in stand_ins.items():
         luma[unlit] = luma[lit]
-    exposure = Exposure.of(luma) if enlarger.takes_exposure else None
+    white_is_unknown = np.abs(luma).max() > BRIGHTEST_FLOAT
+    exposure = Exposure.of(luma) if enlarger.takes_exposure or white_is_unknown else None
     lattice = (field.lattice or find_lattice(field.views)) if enlarger.takes_lattice else None
     # Views from one lens lie close together, and shifting them would part them from the lattice.
     may_be_wide = enlarger.takes_shifts and not lattice

@@ -6,16 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from lfsr_cli.arguments import checked
-from lfsr_cli.choices import IMAGE_LAYOUTS, Layout
+from lfsr_cli.choices import IMAGE_LAYOUTS, Layout, Levels
 from lfsr_cli.errors import InputError
-from lfsr_cli.io import arrays, folder, formats, limits, picture
+from lfsr_cli.io import arrays, contents, folder, formats, limits, picture, values
 from lfsr_cli.io.output import record
 from lfsr_cli.io.scenes import find_scenes
 from lfsr_cli.io.selection import Selection
-from lfsr_cli.lightfield import BRIGHTEST_FLOAT, LightField
+from lfsr_cli.lightfield import LightField
 
 _LYTRO_START = b"\x89LFP\r\n\x1a\n"
 
@@ -27,6 +25,9 @@ class ReadOptions:
     layout: Layout | None = None
     grid: tuple[int, int] | None = None
     selection: Selection = Selection()  # noqa: RUF009 (it is frozen)
+    levels: Levels | None = None
+    any_range: bool = False
+    """Whether floats far above 1 are taken. Scores, training and pictures need to know white."""
 
     @classmethod
     def checked(
@@ -35,12 +36,18 @@ class ReadOptions:
         grid: tuple[int, int] | None,
         views: int | None,
         crop: tuple[int, int, int, int] | None,
+        levels: str | None = None,
     ) -> "ReadOptions":
         """The options from what a caller of the Python API gave."""
         if layout not in (None, *IMAGE_LAYOUTS):
             raise InputError(f"unknown layout {layout!r}; choose from {', '.join(IMAGE_LAYOUTS)}")
+        if levels not in (None, *Levels):
+            raise InputError(f"unknown levels {levels!r}; choose {' or '.join(Levels)}")
         size = (int(grid[0]), int(grid[1])) if grid else None
-        return cls(Layout(layout) if layout else None, size, Selection(views, crop))
+        selection = Selection(views, crop)
+        return cls(
+            Layout(layout) if layout else None, size, selection, Levels(levels) if levels else None
+        )
 
     def read(self, path: Path) -> LightField:
         """Read one of the paths that `find_scenes` gives."""
@@ -59,7 +66,8 @@ class ReadOptions:
                 f"{error.filename or path}: {error.strerror}; check the path"
             ) from None
         if field.is_float:
-            _check_floats(path, field.views)
+            values.check_floats(path, field.views, self.any_range)
+        field = values.with_levels(field, self.levels)
         icc = field.storage.icc or base64.b64decode(notes.get("icc", "")) or None
         storage = replace(field.storage, icc=icc, ppm_peak=notes.get("ppm_peak"))
         return replace(field, storage=storage)
@@ -73,14 +81,17 @@ def read(
     grid: tuple[int, int] | None = None,
     views: int | None = None,
     crop: tuple[int, int, int, int] | None = None,
+    levels: str | None = None,
 ) -> LightField:
-    """Read a folder of views, a mosaic, or a .mat, .h5 or .npy file, at its full bit depth.
+    """Read a folder of views, a mosaic, a TIFF stack or an array file, at its full bit depth.
 
     `layout` and `grid` (rows, columns) settle what the names and pixels leave open. `views` keeps
     the central views, that many on a side, and `crop` (x, y, width, height) a region of each.
+    `levels` says whether grey is "full" range or "studio" luma.
     The views come in the order in which they were stored.
     """
-    return read_one(Path(path), ReadOptions.checked(layout, grid, views, crop))
+    options = ReadOptions.checked(layout, grid, views, crop, levels)
+    return read_one(Path(path), replace(options, any_range=True))
 
 
 def read_one(path: Path, options: ReadOptions) -> LightField:
@@ -95,18 +106,8 @@ def source_files(path: Path) -> list[Path]:
     """The files that reading this scene takes its pixels and its grid from."""
     if not path.is_dir():
         return [path]
-    settings = [each for each in path.iterdir() if each.name.lower() == "parameters.cfg"]
-    return [*folder.view_family(path).files, *filter(Path.is_file, settings)]
-
-
-def _check_floats(path: Path, views: np.ndarray) -> None:
-    lowest, highest = views.min(), views.max()
-    if not np.isfinite([lowest, highest]).all():
-        raise InputError(f"{path}: holds NaN or infinite values; replace them")
-    if highest > BRIGHTEST_FLOAT:
-        raise InputError(
-            f"{path}: its floats reach {highest:g}, so white is unknown; scale them to 0..1"
-        )
+    parameters = contents.parameters_file(path)
+    return contents.view_family(path).files + ([parameters] if parameters else [])
 
 
 def _notes(path: Path) -> dict[str, Any]:
@@ -131,7 +132,7 @@ def _read_file(
                 "plenopticam or Lytro Power Tools, and give their output"
             )
     if formats.named_as_array(path):
-        return arrays.read_array(path, grid)
+        return arrays.read_array(path, grid or (tuple(notes["grid"]) if "grid" in notes else None))
     if not layout and not grid and "grid" in notes:
         layout, grid = Layout(notes["layout"]), tuple(notes["grid"])
     return picture.read_picture(path, layout, grid)

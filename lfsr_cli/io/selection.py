@@ -1,8 +1,9 @@
 """The part of a light field that the user asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lfsr_cli.errors import InputError
+from lfsr_cli.geometry.lenslets import find_lattice
 from lfsr_cli.lightfield import LightField, central
 
 
@@ -17,6 +18,11 @@ class Selection:
 
     The other views are then black.
     """
+
+    @property
+    def may_hide_lattice(self) -> bool:
+        """A part may show too little of the lenslets' lattice, so the whole must be looked at."""
+        return bool(self.crop or self.views)
 
     def check_views(self, source: object, grid: tuple[int, ...]) -> None:
         if self.views is not None and not 1 <= self.views <= max(grid):
@@ -39,5 +45,7 @@ class Selection:
         return slice(y, y + h), slice(x, x + w)
 
     def apply(self, source: object, field: LightField) -> LightField:
+        if self.may_hide_lattice and not field.lattice:
+            field = replace(field, lattice=find_lattice(field.views))
         field = field.select(*self.places(source, field.grid))
         return field.crop(*self.region(source, field.height, field.width))

@@ -1,14 +1,21 @@
 """How an input is understood, as `lfsr info` tells it."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from lfsr_cli.choices import Layout, Orientation
-from lfsr_cli.geometry.orientation import find_orientation
+from lfsr_cli.geometry.disparity import disparity_range
+from lfsr_cli.geometry.lenslets import find_lattice
+from lfsr_cli.geometry.orientation import find_orientation, to_standard
+from lfsr_cli.io import contents
+from lfsr_cli.io.contents import PassedOver
 from lfsr_cli.io.reader import ReadOptions
 
 _CHANNEL_NAMES = {1: "grey", 2: "grey and alpha", 3: "RGB", 4: "RGBA"}
+_NAMES_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,10 @@ class Summary:
     orientation: Orientation
     is_float: bool
     is_luma: bool
+    has_lattice: bool
+    disparity: tuple[float, float] | None
+    """The least and the most, in pixels a view, in the standard orientation."""
+    passed_over: list[PassedOver]
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -34,22 +45,42 @@ class Summary:
             "bits": self.bits,
             "channels": self.channels,
             "orientation": self.orientation,
+            "lattice": self.has_lattice,
+            "disparity": self.disparity and [round(each, 2) for each in self.disparity],
+            "passed_over": [
+                {"path": str(each.path), "reason": each.reason} for each in self.passed_over
+            ],
         }
 
     def __str__(self) -> str:
         rows, columns = self.grid
         depth = f"float{self.bits}" if self.is_float else f"{self.bits}-bit"
         channels = "studio luma" if self.is_luma else _CHANNEL_NAMES[self.channels]
+        disparity = "{:.2f} to {:.2f}".format(*self.disparity) if self.disparity else "unknown"
         return (
             f"{self.path}: {rows}x{columns} views of {self.width}x{self.height}, "
-            f"{depth} {channels}, layout {self.layout}, orientation {self.orientation}"
+            f"{depth} {channels}, layout {self.layout}, orientation {self.orientation}, "
+            f"disparity {disparity}, {'hexagonal' if self.has_lattice else 'no'} lattice"
         )
+
+
+def describe_passed_over(entries: Iterable[PassedOver]) -> list[str]:
+    """A line for each folder and reason."""
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[entry.path.parent, entry.reason].append(entry.path.name)
+    lines = []
+    for (folder, reason), names in groups.items():
+        more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+        lines.append(f"{folder}: passed over {', '.join(names[:_NAMES_SHOWN])}{more}: {reason}")
+    return lines
 
 
 def summarize(path: Path, options: ReadOptions) -> Summary:
     """Read as much of one scene as it takes to describe it."""
     selection = replace(options.selection, central_cross_suffices=True)
-    field = replace(options, selection=selection).read(path)
+    field = replace(options, selection=selection, any_range=True).read(path)
+    orientation = find_orientation(field.views)
     return Summary(
         path=path,
         layout=field.storage.layout,
@@ -58,7 +89,10 @@ def summarize(path: Path, options: ReadOptions) -> Summary:
         height=field.height,
         bits=field.bits,
         channels=field.channels,
-        orientation=find_orientation(field.views),
+        orientation=orientation,
         is_float=field.is_float,
         is_luma=field.is_luma,
+        has_lattice=bool(field.lattice or find_lattice(field.views)),
+        disparity=disparity_range(to_standard(field.views, orientation)),
+        passed_over=contents.passed_over(path) if path.is_dir() else [],
     )

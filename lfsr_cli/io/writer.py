@@ -51,7 +51,7 @@ def write(
 def check(guard: OutputGuard, plan: OutputPlan, scratch_bytes: int = 0) -> None:
     """Refuse now what `store` would fail at later."""
     names = plan.storage.names if plan.storage.layout == Layout.VIEWS else None
-    guard.check(None if names is None else names.flat)
+    guard.check(None if names is None else filter(None, names.flat))
     guard.check_kind(folder=names is not None)
     guard.check_room(plan.nbytes + scratch_bytes)
 
@@ -76,6 +76,8 @@ def store(
     staged = workspace / "new"
     if isinstance(plan.format, ArrayFormat):
         plan.format.codec.write(staged, _as_stored(field, plan))
+    elif plan.storage.layout == Layout.PAGES:
+        _write_pages(field, plan, staged)
     else:
         _write_mosaic(field, plan, staged, advance)
     if embedded.can_hold(plan.format):
@@ -114,6 +116,15 @@ def _write_mosaic(
     _write_strips(field, plan, path, strips(), machine.threads())
 
 
+def _write_pages(field: LightField, plan: OutputPlan, path: Path) -> None:
+    from lfsr_cli.io.formats import tiff
+
+    views = (plan.convert(field, view) for row in field.views for view in row)
+    pages = (Picture([view], *plan.image_size, plan.peak, plan.storage.icc) for view in views)
+    with atomic.create(path) as file:
+        tiff.write_pages(file, pages, field.grid[0] * field.grid[1])
+
+
 def _write_strips(
     field: LightField, plan: OutputPlan, path: Path, strips: Iterator[np.ndarray], threads: int = 1
 ) -> None:
@@ -129,6 +140,7 @@ def _write_views(
     """Write a folder of views, and return each file's digest by its name."""
     names = plan.storage.names
     assert names is not None
+    places = [place for place, name in np.ndenumerate(names) if name]
 
     def write_view(place: tuple[int, ...]) -> tuple[str, str]:
         path = folder / names[place]
@@ -136,11 +148,11 @@ def _write_views(
         _write_strips(field, plan, path, mosaic.strips(as_one_tile, Layout.TILED))
         atomic.flush(path)
         scratch.release(field.views)
-        advance(1 / names.size)
+        advance(1 / len(places))
         return path.name, record.digest([path])
 
     with ThreadPoolExecutor(machine.threads()) as pool:
-        return dict(pool.map(write_view, np.ndindex(field.grid)))
+        return dict(pool.map(write_view, places))
 
 
 def _as_stored(field: LightField, plan: OutputPlan) -> LightField:

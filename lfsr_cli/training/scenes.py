@@ -10,7 +10,7 @@ import numpy as np
 from lfsr_cli.choices import Layout
 from lfsr_cli.errors import TrainingError
 from lfsr_cli.geometry.orientation import find_orientation, to_standard
-from lfsr_cli.io import arrays, folder, images
+from lfsr_cli.io import arrays, contents, images
 from lfsr_cli.io.reader import ReadOptions
 from lfsr_cli.io.scenes import find_split
 from lfsr_cli.lightfield import central, green_or_grey, quantize
@@ -86,7 +86,7 @@ def _split_one(scene: Scene, least_side: int) -> tuple[list[Scene], list[Scene]]
 
 def load_photos(path: Path) -> list[np.ndarray]:
     """A folder's images as uint8 grey, to texture rendered scenes."""
-    headers = [images.read_header(image) for image in folder.images_in(path)]
+    headers = [images.read_header(image) for image in contents.images_in(path)]
     if not headers:
         raise TrainingError(f"{path}: no images here to use as textures")
     return [quantize(green_or_grey(images.read_pixels(h)) / h.peak, 255) for h in headers]

@@ -3,9 +3,12 @@ import sys
 
 import numpy as np
 import pytest
-from support import SHARED, needs_shared, save_views, scene
+from support import SHARED, drawn, needs_shared, save_views, scene
 
-from lfsr_cli import read
+from lfsr_cli import LightField, read, write
+from lfsr_cli.geometry.lenslets import find_lattice
+from lfsr_cli.imaging.degrade import Degradation
+from lfsr_cli.imaging.lattice import Lattice
 from lfsr_cli.io import folder as folder_module
 from lfsr_cli.io import images
 
@@ -21,6 +24,9 @@ def test_info_as_json_and_as_text(lfsr, folder):
             "bits": 8,
             "channels": 3,
             "orientation": "standard",
+            "lattice": False,
+            "disparity": pytest.approx([-0.6, 0.9], abs=0.15),
+            "passed_over": [],
         }
     ]
     outcome = lfsr("info", "absent", "scene")
@@ -89,3 +95,15 @@ def test_a_large_folder_is_understood_from_its_central_row_and_column(lfsr, tmp_
     monkeypatch.setattr(images, "read_pixels", lambda h: decoded.append(h) or decode_one(h))
     assert lfsr("info", "in", "--json").ok().json[0]["orientation"] == "mirrored"
     assert len(decoded) == 9
+
+
+@pytest.mark.parametrize("form", ["views", "npy", "tiled"])
+def test_a_lattice_is_found_on_the_whole_input_and_follows_the_selection(lfsr, form):
+    truth = LightField(drawn(grid=(3, 3), size=(192, 192))).luma()
+    luma, _ = Degradation(lattice=Lattice(0.3)).apply(truth, 2, np.random.default_rng(0))
+    name = {"views": "in", "npy": "in.npy", "tiled": "in.png"}[form]
+    write(LightField(luma), name, to=form)
+    whole = find_lattice(read(name).views)
+    part = read(name, views=1, crop=(13, 5, 16, 16))
+    assert find_lattice(part.views) is None and part.lattice == whole.cropped(5, 13)
+    assert lfsr("info", name, "--crop", "13,5,16,16", "--json").ok().json[0]["lattice"] is True

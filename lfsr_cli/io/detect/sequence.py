@@ -1,17 +1,21 @@
 """Folding a numbered sequence of views into its grid, by where the parallax turns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lfsr_cli.errors import InputError
+from lfsr_cli.geometry.coherence import camera_motion
 from lfsr_cli.geometry.parallax import step_directions
 
 _MARGIN = 0.3
 """How much better than any other a folding must fit. One step plainly the wrong way costs 1."""
 _MISFIT_PER_STEP = 0.25
 """The most that a folding may miss by, on average, at each step that shows movement."""
+
+
+class UnknownGridError(InputError):
+    """The pixels do not show the grid, so it must be stated."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,28 @@ class _Folding:
         return float(np.nansum(errors**2))
 
 
-def arrange(
-    source: object, views: Sequence[np.ndarray], grid: tuple[int, int] | None
-) -> np.ndarray:
+def fold(
+    source: object, stack: np.ndarray, grid: tuple[int, int] | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """A stack [count, h, w, channels] as a grid of views, and the index of the view at each place.
+
+    A `grid` that is given is believed. One that is found must pass the check.
+    """
+    order = _arrange(source, stack, grid)
+    if np.array_equal(order.ravel(), np.arange(order.size)):
+        views = stack.reshape(order.shape + stack.shape[1:])  # This makes no copy.
+    else:
+        views = stack[order]
+    if not grid and not camera_motion(views):
+        raise UnknownGridError(
+            f"{source}: these {order.size} images do not show one scene as a grid of cameras "
+            "would; if they are views, give --grid ROWSxCOLUMNS, "
+            f"such as {order.shape[0]}x{order.shape[1]}"
+        )
+    return views, order
+
+
+def _arrange(source: object, views: np.ndarray, grid: tuple[int, int] | None) -> np.ndarray:
     """The index of the view at each place, [rows, columns]. `grid` is the grid, if known."""
     count = len(views)
     if grid and grid[0] * grid[1] != count:
@@ -50,7 +73,7 @@ def arrange(
         )
     if (grid and 1 in grid) or count < 3:
         return np.arange(count).reshape(grid or (1, count))
-    cosines = step_directions(views)
+    cosines = step_directions(list(views))
     if grid:
         plain, snaking = _Folding(grid[1]), _Folding(grid[1], snakes=True)
         clearly_snakes = snaking.misfit(cosines) < plain.misfit(cosines) / 3 - 1
@@ -84,7 +107,7 @@ def _best_folding(source: object, cosines: np.ndarray) -> _Folding:
         )
     runner_up = misfit(others[0]) if others else np.inf
     if misfit(best) > min(runner_up - _MARGIN, tolerance):
-        raise InputError(
+        raise UnknownGridError(
             f"{source}: neither the names nor the parallax show how these {count} images form a "
             "grid; if they are views, give --grid ROWSxCOLUMNS"
         )

@@ -1,9 +1,10 @@
 """The table of file formats. A new format is one module in this folder and one entry here.
 
-An image format's module has `read_header`, `read_pixels` and `write`; an array format's has `read`
-and `write`. Modules are imported on first use, so that `lfsr --help` can list the formats quickly.
+An image format's module has `read_header`, `read_pixels` and `write`; an array format's has
+`variables` and `write`. Modules are imported on first use, so that `lfsr --help` is quick.
 """
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 from importlib import import_module
@@ -15,6 +16,7 @@ from lfsr_cli.choices import IMAGE_LAYOUTS
 if TYPE_CHECKING:
     import numpy as np
 
+    from lfsr_cli.io.formats.common.array import Variables
     from lfsr_cli.io.formats.common.image import Header, Picture
     from lfsr_cli.lightfield import LightField
 
@@ -35,7 +37,8 @@ class ImageCodec(Protocol):
 class ArrayCodec(Protocol):
     """What the module of an array format holds."""
 
-    def read(self, path: Path) -> "LightField": ...
+    def variables(self, path: Path) -> AbstractContextManager["Variables"]:
+        """The file's arrays, which can be loaded while it is open."""
 
     def write(self, path: Path, field: "LightField") -> None: ...
 
@@ -134,6 +137,7 @@ _TABLE: tuple[Format, ...] = (
     ArrayFormat("mat", (".mat",), hdf5=True, rgb_floats=True),
     ArrayFormat("h5", (".h5", ".hdf5"), hdf5=True),
     ArrayFormat("npy", (".npy",)),
+    ArrayFormat("npz", (".npz",)),
 )
 
 FORMATS = {entry.name: entry for entry in _TABLE}

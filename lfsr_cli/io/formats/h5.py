@@ -1,5 +1,6 @@
 """Plain HDF5."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,9 @@ from lfsr_cli.io.formats.common import array, hdf5
 from lfsr_cli.lightfield import LightField
 
 
-def read(path: Path) -> LightField:
+def variables(path: Path) -> AbstractContextManager[array.Variables]:
     # The content counts: an older MATLAB file under this suffix is read too.
-    return hdf5.read(path, "h5") if hdf5.is_hdf5(path) else mat.read(path)
+    return hdf5.variables(path, is_mat=False) if hdf5.is_hdf5(path) else mat.variables(path)
 
 
 def write(path: Path, field: LightField) -> None:

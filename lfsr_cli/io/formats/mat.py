@@ -1,5 +1,8 @@
-"""MATLAB's .mat. Versions 5 and 7.3 are read, and 7.3 is written."""
+"""MATLAB's .mat. Versions 5 and 7.3 and Octave's HDF5 are read, and 7.3 is written."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,25 +23,42 @@ _MOST_THREADS = 2
 """They keep up with the disk. More would only hold more columns in memory."""
 
 
-def read(path: Path) -> LightField:
-    return hdf5.read(path, "mat") if hdf5.is_hdf5(path) else _read_version_5(path)
+def variables(path: Path) -> AbstractContextManager[array.Variables]:
+    if hdf5.is_hdf5(path):
+        return hdf5.variables(path, is_mat=True)
+    return nullcontext(_version_5_variables(path))
 
 
-def _read_version_5(path: Path) -> LightField:
+def _version_5_variables(path: Path) -> array.Variables:
     from scipy.io import loadmat, whosmat
-    from scipy.io.matlab import MatReadError
+
+    def load(name: str) -> np.ndarray:
+        with path.open("rb") as file:
+            return loadmat(file, variable_names=[name], mat_dtype=True)[name]
 
     with path.open("rb") as file:
-        try:
-            variables = whosmat(file)
-            shapes = {name: shape for name, shape, _ in variables}
-            classes = {name: matlab_class for name, _, matlab_class in variables}
-            name = array.choose_variable(path, list(shapes), lambda name: len(shapes[name]))
-            array.check(path, shapes[name], np.dtype(classes[name]))
-            values = loadmat(file, variable_names=[name], mat_dtype=True)[name]
-        except MatReadError as error:
-            raise ValueError from error
-    return array.to_light_field(path, values, "mat")
+        listed = whosmat(file)
+    found = {
+        name: array.Variable(shape, np.dtype(matlab_class), partial(load, name))
+        for name, shape, matlab_class in listed
+        if matlab_class in np.sctypeDict
+    }
+    if array.VARIABLE not in found:  # Only loading a struct tells what is in it.
+        for name, _, matlab_class in listed:
+            if matlab_class == "struct":
+                found |= _fields(name, load(name))
+    return found
+
+
+def _fields(name: str, values: Any) -> Iterator[tuple[str, array.Variable]]:
+    """The arrays in a struct that is loaded, and in those within it."""
+    if not isinstance(values, np.ndarray):
+        return
+    if not values.dtype.names:
+        yield name, array.Variable(values.shape, values.dtype, lambda: values)
+    elif values.size == 1:
+        for field in values.dtype.names:
+            yield from _fields(f"{name}/{field}", values[field].item())
 
 
 def write(path: Path, field: LightField) -> None:

@@ -62,7 +62,7 @@ def _pages(path: Path, file: TiffFile) -> list[TiffPage]:
 def _stack(file: TiffFile, pages: list[TiffPage]) -> tuple[int, ...]:
     """The axes that the pages fill, as ImageJ, OME and tifffile describe them; () for one page."""
     axes = tuple(length for length in file.series[0].shape[: -pages[0].ndim] if length > 1)
-    if prod(axes) > len(pages):
+    if max(prod(axes), (file.imagej_metadata or {}).get("images", 0)) > len(pages):
         raise EOFError
     if len(pages) == 1:
         return ()

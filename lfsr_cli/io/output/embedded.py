@@ -64,4 +64,4 @@ def _array_in(path: Path) -> Iterator[Any]:
     from lfsr_cli.io.formats.common import hdf5
 
     with hdf5.open_file(path) as file:
-        yield hdf5.dataset(path, file, VARIABLE)
+        yield hdf5.own_array(path, file)

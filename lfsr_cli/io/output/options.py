@@ -124,7 +124,8 @@ class WriteOptions:
         if isinstance(named, ArrayFormat) and not self.for_ntire:
             return Layout.ARRAY
         if isinstance(named, ImageFormat) and not self.for_ntire:
-            if came.layout not in MOSAIC_LAYOUTS:
+            stays_a_stack = came.layout == Layout.PAGES and named.name == came.format
+            if came.layout not in MOSAIC_LAYOUTS and not stays_a_stack:
                 raise OutputError(
                     f"{path}: for one image, give --to lenslet, --to tiled or --view central"
                 )

@@ -15,6 +15,8 @@ from lfsr_cli.io.output.options import View, WriteOptions
 from lfsr_cli.lightfield import LightField, Storage, dtype_for, quantize
 
 _USUAL_PEAKS = (1, 255, 65535)
+_OVERSHOOT = 0.25
+"""Filters take floats this far outside 0..1 at sharp edges. Clipping that loses nothing."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,18 @@ class Outline:
     peak: int
     is_float: bool
     storage: Storage
+    span: tuple[float, float] = (0, 1)
+    """The least and the greatest value of the input, if it is floats."""
 
     @classmethod
     def of(cls, field: LightField, scale: int = 1) -> "Outline":
         """The outline of `field`, once enlarged by `scale`."""
         size = field.height * scale, field.width * scale
-        return cls(field.grid, *size, field.channels, field.peak, field.is_float, field.storage)
+        outline = cls(field.grid, *size, field.channels, field.peak, field.is_float, field.storage)
+        if not field.is_float:
+            return outline
+        least, most = float(field.views.min()), float(field.views.max())
+        return replace(outline, span=(least / field.peak, most / field.peak))
 
     def __str__(self) -> str:
         return _in_words((*self.grid, self.height, self.width), self.peak, self.storage)
@@ -78,7 +86,7 @@ class OutputPlan:
         """The height and width of each image: of a view, or of the whole mosaic."""
         rows, columns = self.stored_grid
         height, width = self.shape[2:4]
-        if self.storage.layout == Layout.VIEWS:
+        if self.storage.layout in (Layout.VIEWS, Layout.PAGES):
             return height, width
         return rows * height, columns * width
 
@@ -130,6 +138,8 @@ def plan_output(result: Outline, path: Path, options: WriteOptions) -> OutputPla
     grid = (1, 1) if place else result.grid
     shape = (*grid, result.height, result.width, channels)
     plan = OutputPlan(storage, shape, _stored_peak(result, format, options), place)
+    if plan.peak != 1 and not options.bits:
+        _check_range(path, format, result.span)
     if isinstance(format, ImageFormat):
         _check_capacity(path, format, plan)
     return plan
@@ -162,7 +172,7 @@ def _place_of(view: View, result: Outline, path: Path) -> tuple[int, int]:
             f"which runs from 0,0 to {rows - 1},{columns - 1}"
         )
     names = result.storage.names
-    if names is not None and not names[row, column]:
+    if names is not None and names[row, column] == "":
         raise OutputError(f"{path}: the input has no view at {row},{column}; give another --view")
     return row, column
 
@@ -187,19 +197,31 @@ def _stored_peak(result: Outline, format: Format, options: WriteOptions) -> int:
 
 
 def _view_names(result: Outline, format: Format, naming: Naming) -> np.ndarray:
-    """The file name of each view, [rows, columns]."""
+    """The file name of each view, [rows, columns]; "" where the input has none."""
     came_as = result.storage.names
     names = np.empty(result.grid, object)
     for row, column in np.ndindex(result.grid):
-        if naming == Naming.NTIRE:
+        old_name = None if came_as is None else came_as[row, column]
+        if old_name == "":
+            names[row, column] = ""
+        elif naming == Naming.NTIRE:
             names[row, column] = f"View_{row}_{column}.{format.name}"
-        elif naming == Naming.GRID or came_as is None:
+        elif naming == Naming.GRID or old_name is None:
             names[row, column] = f"view_{row:02}_{column:02}.{format.name}"
         else:
-            old = Path(str(came_as[row, column]))
+            old = Path(str(old_name))
             same_format = formats.by_suffix(old.suffix) is format
             names[row, column] = old.name if same_format else f"{old.stem}.{format.name}"
     return names
+
+
+def _check_range(path: Path, format: Format, span: tuple[float, float]) -> None:
+    least, most = span
+    if least < -_OVERSHOOT or most > 1 + _OVERSHOOT:
+        raise OutputError(
+            f"{path}: {format.name.upper()} cannot hold floats from {least:g} to {most:g}; "
+            "use --format tiff or an array, or --bits 8|16 to clip them to 0..1"
+        )
 
 
 def _check_capacity(path: Path, format: ImageFormat, plan: OutputPlan) -> None:

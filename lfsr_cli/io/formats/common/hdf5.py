@@ -23,32 +23,55 @@ def open_file(path: Path) -> h5py.File:
     return h5py.File(path, "r", locking=False)
 
 
-def read(path: Path, format: str) -> LightField:
+@contextmanager
+def variables(path: Path, is_mat: bool) -> Iterator[array.Variables]:
+    """The arrays in every group of a file, which stays open for loading them."""
     with open_file(path) as file:
-        name = array.choose_variable(path, list(file), lambda name: dataset(path, file, name).ndim)
-        stored = dataset(path, file, name)
-        # MATLAB stores its axes in the reverse order.
-        ends_in_channels = format != "mat" or stored.shape[-1] <= 4
-        backwards = "MATLAB_class" in stored.attrs or not ends_in_channels
-        array.check(path, stored.shape[::-1] if backwards else stored.shape, stored.dtype)
-        values = stored[()].T if backwards else stored[()]
-        return array.to_light_field(path, values, format, _read_marks(stored))
+        links: dict[str, Any] = {}
+        file.visititems_links(links.__setitem__)
+        found = {}
+        for name, link in links.items():
+            if name.startswith("#"):  # MATLAB's own bookkeeping.
+                continue
+            item = file[name] if isinstance(link, h5py.HardLink) else None
+            if item is None or isinstance(item, h5py.Dataset):
+                # Octave makes each variable a group, with the array as its `value`.
+                found[name.replace("/value", "")] = _variable(path, item, is_mat)
+        yield found
 
 
-def dataset(path: Path, file: h5py.File, name: str) -> Any:
-    """The named array, not yet loaded. A group counts as an empty array, and a link is refused."""
-    is_link = not isinstance(file.get(name, getlink=True), h5py.HardLink)
-    if not is_link:
-        item = file[name]
-        if not isinstance(item, h5py.Dataset):
-            return np.empty(0)
-        if not item.is_virtual and not item.external:
-            limits.check_memory(path, prod(item.chunks or ()) * item.dtype.itemsize)
-            return item
-    raise InputError(
-        f"{path}: {name} is a link or refers to another file, which is never followed; "
-        "store the array in the file itself"
+def _variable(path: Path, stored: h5py.Dataset | None, is_mat: bool) -> array.Variable:
+    if stored is None or stored.is_virtual or stored.external:
+        return array.Variable((), np.dtype(object), lambda: np.empty(()), is_elsewhere=True)
+    shape: tuple[int, ...] = stored.shape or ()
+    # MATLAB and Octave store their axes in the reverse order.
+    is_backwards = (
+        "MATLAB_class" in stored.attrs
+        or "OCTAVE_NEW_FORMAT" in stored.parent.attrs
+        or (is_mat and len(shape) > 0 and shape[-1] > 4)
     )
+
+    def load() -> np.ndarray:
+        limits.check_memory(path, prod(stored.chunks or ()) * stored.dtype.itemsize)
+        return stored[()].T if is_backwards else stored[()]
+
+    return array.Variable(
+        shape[::-1] if is_backwards else shape, stored.dtype, load, _marks(stored)
+    )
+
+
+def own_array(path: Path, file: h5py.File) -> h5py.Dataset:
+    """The array in a file that lfsr wrote. In any other file this may raise."""
+    is_here = isinstance(file.get(array.VARIABLE, getlink=True), h5py.HardLink)
+    stored = file[array.VARIABLE] if is_here else None
+    if (
+        not isinstance(stored, h5py.Dataset)
+        or stored.is_virtual
+        or stored.external
+        or stored.chunks
+    ):
+        raise InputError(f"{path}: not written by lfsr")
+    return stored
 
 
 @contextmanager
@@ -64,10 +87,12 @@ def write_marks(stored: h5py.Dataset, field: LightField) -> None:
     stored.attrs["lfsr_peak"] = 0 if field.is_float else field.peak
 
 
-def _read_marks(stored: h5py.Dataset) -> array.Marks:
+def _marks(stored: h5py.Dataset) -> array.Marks | None:
     attributes = stored.attrs
+    if "lfsr_luma" not in attributes:
+        return None
     return array.Marks(
         peak=int(attributes.get("lfsr_peak", 0)),
-        is_luma=bool(attributes["lfsr_luma"]) if "lfsr_luma" in attributes else None,
+        is_luma=bool(attributes["lfsr_luma"]),
         grey_as_rgb=bool(attributes.get("lfsr_grey")),
     )
