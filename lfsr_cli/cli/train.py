@@ -15,6 +15,9 @@ from lfsr_cli.models.registry import ARCHITECTURES, DEFAULT_MODEL
 if TYPE_CHECKING:
     from lfsr_cli.training.trainer import Trainer
 
+_MOST_NAMED = 10
+"""More held-out scenes than this are counted. A set of ready-cut pairs has thousands."""
+
 
 def _settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
     settings = {}
@@ -131,7 +134,9 @@ def _follow(trainer: "Trainer") -> None:
     state, run, leads = trainer.state, trainer.run, trainer.processes.leads
     if leads:
         begins = f"resuming at step {state.step}" if state.step else "starting"
-        terminal.remark(f"{begins}; validating on {', '.join(state.run['held_out'])}")
+        held_out = state.run["held_out"]
+        named = ", ".join(held_out) if len(held_out) <= _MOST_NAMED else f"{len(held_out)} scenes"
+        terminal.remark(f"{begins}; validating on {named}")
     shown = 0.0
     with terminal.progress(run.output.name) as advance:
 

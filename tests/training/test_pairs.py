@@ -33,3 +33,12 @@ def test_the_paper_preset_trains_on_dpts_pairs(lfsr, tmp_path):
     lfsr("train", "pairs", "--recipe", "patch=17", "--steps", 1, "-o", "b.safetensors").refused(
         "64x64", "68x68"
     )
+
+
+def test_many_held_out_pairs_are_counted_and_not_named(lfsr, tmp_path):
+    (tmp_path / "pairs").mkdir()
+    for name in (*range(11), "kept"):
+        np.save(f"pairs/{name}.npy", drawn(size=(8, 8)))
+    tiny = ["-s", 2, "--config", "width=8", "--config", "blocks=1", "--recipe", "patch=4"]
+    flags = [*tiny, "--preset", "paper", "--hold-out", "[0-9]*", "--steps", 1]
+    assert "on 11 scenes\n" in lfsr("train", "pairs", *flags, "-o", "a.safetensors").ok().err
