@@ -7,15 +7,13 @@ import numpy as np
 
 from lfsr_cli.choices import Orientation
 from lfsr_cli.geometry.orientation import find_orientation, to_standard
-from lfsr_cli.lightfield import LightField, central
+from lfsr_cli.lightfield import LightField
 from lfsr_cli.rendering.light import ToneCurve
-from lfsr_cli.rendering.sizes import reduced
 from lfsr_cli.system.threads import in_threads
 
 Place = tuple[int, int]
 """A view's row and column."""
 
-_TRACKED_SIDE = 512
 _UNLIT = 0.25
 """A view with less than this share of the central level is too noisy to be brightened."""
 _SCENE_CHANGE = 0.97
@@ -52,7 +50,7 @@ class Cameras:
 
 def arrange(field: LightField, orientation: str | None = None) -> Cameras:
     """Orient the views, without copying them, and measure their brightness."""
-    orientation = orientation or orientation_of(field)
+    orientation = orientation or find_orientation(field.views)
 
     def oriented(grid: np.ndarray) -> np.ndarray:
         standard = to_standard(grid, orientation)
@@ -69,17 +67,6 @@ def arrange(field: LightField, orientation: str | None = None) -> Cameras:
     dark = levels < _UNLIT * np.median(levels)
     centre = place_of_least(np.where(dark, np.inf, distances))
     return Cameras(field, centre, _gains(levels, spreads, centre, curve))
-
-
-def orientation_of(field: LightField) -> Orientation:
-    """As `find_orientation`, but quicker for large views, which are first reduced in threads."""
-    factor = 1 << (max(field.width, field.height) // _TRACKED_SIDE).bit_length() >> 1
-    if factor < 2 or min(field.width, field.height) < _TRACKED_SIDE // 4:
-        return find_orientation(field.views)
-    width, height = field.width // factor, field.height // factor
-    views = field.views[central(field.grid, 5)][:, :, : height * factor, : width * factor]
-    small = in_threads(lambda at: reduced(views[at], (width, height)), np.ndindex(views.shape[:2]))
-    return find_orientation(np.reshape(small, (*views.shape[:2], height, width, -1)))
 
 
 def places(chosen: np.ndarray) -> list[Place]:
