@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterable
 from enum import StrEnum
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -45,6 +46,17 @@ class Numbers(click.ParamType):  # type: ignore[type-arg]
 class CentralOr(Numbers):
     def convert(self, value: Any, param: Any, ctx: Any) -> Any:
         return value if value == "central" else super().convert(value, param, ctx)
+
+
+class Between(click.FloatRange):
+    """A number within limits. click's own range lets NaN through."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> float:
+        if isnan(number := super().convert(value, param, ctx)):
+            self.fail(f"{value!r} is not a number", param, ctx)
+        return number
 
 
 class Member(click.Choice):  # type: ignore[type-arg]

@@ -8,7 +8,6 @@ from click.core import ParameterSource
 
 from lfsr_cli.choices import Orientation
 from lfsr_cli.cli import options, terminal
-from lfsr_cli.cli.refocus import Between
 
 if TYPE_CHECKING:
     from lfsr_cli.io.reader import ReadOptions
@@ -48,9 +47,15 @@ class _Size(click.ParamType):  # type: ignore[type-arg]
     show_default=True,
     help="Circle the viewpoint, or sweep the focus.",
 )
-@click.option("--fps", type=Between(1, 120), default=25, show_default=True, help="Frames a second.")
 @click.option(
-    "--seconds", type=Between(0.1, 600), default=2, show_default=True, help="The length of a loop."
+    "--fps", type=options.Between(1, 120), default=25, show_default=True, help="Frames a second."
+)
+@click.option(
+    "--seconds",
+    type=options.Between(0.1, 600),
+    default=2,
+    show_default=True,
+    help="The length of a loop.",
 )
 @options.reading()
 @options.orientation

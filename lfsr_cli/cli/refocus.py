@@ -1,8 +1,7 @@
 """`lfsr refocus`."""
 
-from math import isnan
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,17 +10,6 @@ from lfsr_cli.cli import options, terminal
 
 if TYPE_CHECKING:
     from lfsr_cli.io.reader import ReadOptions
-
-
-class Between(click.FloatRange):
-    """A number within limits. click's own range lets NaN through."""
-
-    name = "number"
-
-    def convert(self, value: Any, param: Any, ctx: Any) -> float:
-        if isnan(number := super().convert(value, param, ctx)):
-            self.fail(f"{value!r} is not a number", param, ctx)
-        return number
 
 
 @click.command()
@@ -50,7 +38,7 @@ class Between(click.FloatRange):
 )
 @click.option(
     "--aperture",
-    type=Between(0, 1),
+    type=options.Between(0, 1),
     default=1,
     show_default=True,
     help="How much of the grid to use: 0 is the central view alone.",

@@ -30,6 +30,16 @@ def to_standard(views: np.ndarray, orientation: str) -> np.ndarray:
     return views
 
 
+def to_standard_keeping_x(views: np.ndarray, orientation: str) -> np.ndarray:
+    """As `to_standard`, but a disparity keeps the sign that its step along x has as stored.
+
+    That is the sign that users see and give. It takes a mirrored grid turned by half a circle.
+    """
+    standard = to_standard(views, orientation)
+    mirrored = orientation in (Orientation.MIRRORED, Orientation.SWAPPED_MIRRORED)
+    return standard[::-1, ::-1] if mirrored else standard
+
+
 def find_orientation(views: np.ndarray) -> Orientation:
     """The orientation of views [rows, columns, h, w, channels], from their parallax."""
     by_column, by_row = _flows(views)

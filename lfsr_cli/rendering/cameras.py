@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from lfsr_cli.choices import Orientation
-from lfsr_cli.geometry.orientation import find_orientation, to_standard
+from lfsr_cli.geometry.orientation import find_orientation, to_standard_keeping_x
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.rendering.light import ToneCurve
 from lfsr_cli.system.threads import in_threads
@@ -51,21 +50,17 @@ class Cameras:
 def arrange(field: LightField, orientation: str | None = None) -> Cameras:
     """Orient the views, without copying them, and measure their brightness."""
     orientation = orientation or find_orientation(field.views)
-
-    def oriented(grid: np.ndarray) -> np.ndarray:
-        standard = to_standard(grid, orientation)
-        # That reversed a mirrored grid's steps along x. Reversing both axes restores them.
-        mirrored = orientation in (Orientation.MIRRORED, Orientation.SWAPPED_MIRRORED)
-        return standard[::-1, ::-1] if mirrored else standard
-
     rows, columns = field.grid
-    distances = oriented(_distances(field.grid, (rows // 2, columns // 2)))
-    field = replace(field, views=oriented(field.views), storage=replace(field.storage, names=None))
+    distances = to_standard_keeping_x(
+        _distances(field.grid, (rows // 2, columns // 2)), orientation
+    )
+    views = to_standard_keeping_x(field.views, orientation)
+    field = replace(field, views=views, storage=replace(field.storage, names=None))
     curve = ToneCurve(field)
     levels, spreads = _levels_and_spreads(field, curve)
     # The central view is the reference, unless it is unlit itself.
     dark = levels < _UNLIT * np.median(levels)
-    centre = place_of_least(np.where(dark, np.inf, distances))
+    centre = _place_of_least(np.where(dark, np.inf, distances))
     return Cameras(field, centre, _gains(levels, spreads, centre, curve))
 
 
@@ -74,7 +69,7 @@ def places(chosen: np.ndarray) -> list[Place]:
     return [(int(row), int(column)) for row, column in np.argwhere(chosen)]
 
 
-def place_of_least(values: np.ndarray) -> Place:
+def _place_of_least(values: np.ndarray) -> Place:
     row, column = divmod(int(values.argmin()), values.shape[1])
     return row, column
 

@@ -39,7 +39,8 @@ def read_pair(path: Path, other: Path, options: ReadOptions) -> tuple[LightField
     ratio = second.width / first.width
     # Whole pixels of the smaller one, so that both show the same region.
     step = max(round(1 / ratio), 1)
-    x, y, width, height = (n // step * step for n in crop)
+    x, y = (n // step * step for n in crop[:2])
+    width, height = (max(n // step, 1) * step for n in crop[2:])
     same = round(x * ratio), round(y * ratio), round(width * ratio), round(height * ratio)
     return (
         Selection(crop=(x, y, width, height)).apply(path, first),
@@ -52,7 +53,7 @@ def guard_for(
 ) -> OutputGuard:
     """The guard of an output that is made from `inputs`, and must replace none of their files."""
     scenes = (scene for root, options in inputs for scene in find_scenes(root, options.layout))
-    protected = identities(file for scene in scenes for file in source_files(scene))
+    protected = identities(each for scene in scenes for each in (scene, *source_files(scene)))
     return OutputGuard(path, overwrite, protected)
 
 

@@ -86,11 +86,14 @@ def make_panels(sources: Sequence[Source], side: int, orientation: str | None) -
 def _scale_between(source: Source, largest: Source) -> int:
     (path, field), (other, large) = source, largest
     scale = round(large.width / field.width)
-    if field.grid != large.grid or abs(field.height * scale - large.height) >= 4 * scale:
+    # Enlarging or shrinking may have trimmed a few pixels.
+    misfit = max(abs(field.height * scale - large.height), abs(field.width * scale - large.width))
+    if field.grid != large.grid or misfit >= 4 * scale:
+        cure = "try --views" if field.grid != large.grid else "give the same scene at two scales"
         raise InputError(
             f"{path}: {field.grid[0]}x{field.grid[1]} views of {field.width}x{field.height} "
             f"do not match {other}, {large.grid[0]}x{large.grid[1]} of "
-            f"{large.width}x{large.height}; try --views"
+            f"{large.width}x{large.height}; {cure}"
         )
     return scale
 

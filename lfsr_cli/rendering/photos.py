@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from lfsr_cli.errors import InputError, OutputError
+from lfsr_cli.io.output.options import names_a_file
 from lfsr_cli.io.reader import ReadOptions, read_one
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.rendering import files
@@ -76,7 +77,7 @@ def _is_folder(path: Path, settings: PhotoSettings) -> bool:
         return False
     if suffix in files.TIFF_SUFFIXES:
         return False
-    if suffix[1:2].isalpha() and len(suffix) <= 5 and not path.is_dir():
+    if names_a_file(path):
         raise OutputError(f"{path}: a stack goes into a folder or a .tif file, not a {suffix}")
     return True
 

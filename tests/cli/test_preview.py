@@ -34,6 +34,8 @@ def test_against_puts_bicubic_beside_it(lfsr, folder, tmp_path):
     assert np.corrcoef(before.ravel(), after.ravel())[0, 1] > 0.5
     save_views(tmp_path / "other", scene((3, 4)))
     lfsr("preview", folder, "--against", "other", "-o", "b.png").refused("3x4", "5x5")
+    save_views(tmp_path / "wide", scene((5, 5), (40, 60)))
+    lfsr("preview", folder, "--against", "wide", "-o", "b.png").refused("48x40", "60x40")
 
 
 @pytest.mark.parametrize(("name", "motion"), [("a.gif", "circle"), ("a.webp", "focus")])

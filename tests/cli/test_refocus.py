@@ -87,6 +87,7 @@ def test_a_smaller_stack_replaces_the_earlier_one_and_nothing_else(lfsr, cards, 
     ("arguments", "words", "status"),
     [
         ("-o cards/view_02_02.png --overwrite", "is an input", 1),
+        ("-o cards --stack 2 --overwrite", "is an input", 1),
         ("-o a.gif", ".png", 1),
         ("-o a.png --stack 3", "folder", 1),
         ("-o a.png --at 192,0", "192x96", 1),

@@ -153,7 +153,6 @@ def test_it_works_with_keys(show):
 
 def test_the_divider_parts_before_from_after_and_names_stay_text(show):
     viewer = show(small=shrunk(layered(), 4), **{NAME: layered()})
-    viewer.slide("aperture", 0)
 
     def is_sharp(x):
         return psnr(around(viewer.seen(), (x, 60)), around(layered()[2, 2], (x, 60))) > 26

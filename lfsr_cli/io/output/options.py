@@ -130,12 +130,18 @@ class WriteOptions:
                     f"{path}: for one image, give --to lenslet, --to tiled or --view central"
                 )
             return came.layout
-        if (named or _FILE_SUFFIX.fullmatch(path.suffix)) and not os.path.isdir(path):
+        if names_a_file(path):
             raise OutputError(
                 f"{path}: this result cannot be a {path.suffix} file; "
                 "for a folder of that name, give --to views"
             )
         return Layout.VIEWS
+
+
+def names_a_file(path: Path) -> bool:
+    """Whether `path` has a file's suffix, so that making a folder of that name would surprise."""
+    has_suffix = formats.by_suffix(path.suffix) or _FILE_SUFFIX.fullmatch(path.suffix)
+    return bool(has_suffix) and not os.path.isdir(path)
 
 
 def _check_choice(what: str, given: object, choices: Iterable[object]) -> None:

@@ -189,5 +189,6 @@ if (panels.length > 1) {
   for (const element of document.querySelectorAll(".comparing")) element.hidden = false;
   canvases.forEach((canvas, index) => (canvas.nextSibling.textContent = scene.captions[index]));
   divideAt(50);
+  aperture.value = 0; // Blur would hide the difference.
 }
 redraw();
