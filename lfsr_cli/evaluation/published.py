@@ -4,7 +4,6 @@ import time
 from os import PathLike
 
 import numpy as np
-import torch
 
 from lfsr_cli.evaluation.scoring import Enlargement
 from lfsr_cli.imaging.exposure import Exposure
@@ -35,12 +34,10 @@ def run(enlarger: Enlarger, small: np.ndarray) -> Enlargement:
     start = time.perf_counter()
     passes.check_grid(enlarger, small.shape[:2])
     field = LightField(small[..., None], is_luma=True)
-    # By default, newer cards round the inputs of a float32 convolution to ten bits.
-    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        enlarger.prepare(detailed_sample(field, enlarger.grid or 3), Precision.FLOAT32)
-        if enlarger.takes_exposure:
-            exposure = Exposure.of(small)
-            large = exposure.restored(passes.as_published(enlarger, exposure.normal(small)))
-        else:
-            large = passes.as_published(enlarger, small)
+    enlarger.prepare(detailed_sample(field, enlarger.grid or 3), Precision.FLOAT32)
+    if enlarger.takes_exposure:
+        exposure = Exposure.of(small)
+        large = exposure.restored(passes.as_published(enlarger, exposure.normal(small)))
+    else:
+        large = passes.as_published(enlarger, small)
     return Enlargement(large, time.perf_counter() - start, enlarger.arithmetic.value)

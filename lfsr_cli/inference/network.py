@@ -23,7 +23,7 @@ _TOLERANCES = {Arithmetic.INT8: 4e-3, Arithmetic.FLOAT16: 2e-4}
 For a network that gains G dB on bicubic, that costs about 4.3 * share * (10^(G/10) - 1) dB.
 """
 _DEVICE_TOLERANCE = 0.01
-"""The same for a card against the CPU. It allows for TF32, and catches wrong kernels."""
+"""The same for a card against the CPU. Only a wrong kernel is that far off."""
 _LEAST_DETAIL = 1e-9
 
 
@@ -168,7 +168,12 @@ class CardEnlarger(NetworkEnlarger):
 
     def _infer(self, inputs: list[torch.Tensor], arithmetic: Arithmetic) -> torch.Tensor:
         half = arithmetic is Arithmetic.FLOAT16
-        with self._turn, torch.autocast(self.device.type, torch.float16, enabled=half):
+        with (
+            self._turn,
+            torch.autocast(self.device.type, torch.float16, enabled=half),
+            # By default, newer cards round the inputs of a float32 convolution to ten bits.
+            torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
+        ):
             return self.model.infer(*inputs).cpu()
 
 
