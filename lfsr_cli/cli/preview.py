@@ -60,6 +60,7 @@ class _Size(click.ParamType):  # type: ignore[type-arg]
 @options.reading()
 @options.orientation
 @options.overwrite
+@terminal.quiet
 def preview(
     source: Path,
     output: Path,

@@ -47,6 +47,7 @@ if TYPE_CHECKING:
 @options.orientation
 @options.overwrite
 @options.as_json
+@terminal.quiet
 def refocus(
     source: Path,
     output: Path,
@@ -77,5 +78,5 @@ def refocus(
         return
     if disparity is None:
         span = f"{focused[0]:.2f}" + (f" to {focused[-1]:.2f}" if len(focused) > 1 else "")
-        terminal.note(f"focused on a disparity of {span}")
+        terminal.remark(f"focused on a disparity of {span}")
     terminal.emit_path(output)

@@ -9,6 +9,7 @@ import numpy as np
 from lfsr_cli.choices import KNOWN_ORIENTATIONS, Orientation
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.geometry import parallax
+from lfsr_cli.system.threads import in_threads
 
 _LEAST_EVIDENCE = 0.01
 """The mean product of two softened flows, below which there is too little parallax to tell."""
@@ -76,4 +77,6 @@ def _flows(views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                 flow += np.sign(step) * parallax.track(centre, other, points)
         return parallax.soften(flow)
 
-    return along(views[row], column), along(views[:, column], row)
+    lines = (views[row], column), (views[:, column], row)
+    by_column, by_row = in_threads(lambda line: along(*line), lines)
+    return by_column, by_row

@@ -9,7 +9,7 @@ from typing import Any
 from lfsr_cli.choices import Layout, Orientation
 from lfsr_cli.geometry.disparity import disparity_range
 from lfsr_cli.geometry.lenslets import find_lattice
-from lfsr_cli.geometry.orientation import find_orientation, to_standard
+from lfsr_cli.geometry.orientation import find_orientation, to_standard_keeping_x
 from lfsr_cli.io import contents
 from lfsr_cli.io.contents import PassedOver
 from lfsr_cli.io.reader import ReadOptions
@@ -32,7 +32,7 @@ class Summary:
     is_luma: bool
     has_lattice: bool
     disparity: tuple[float, float] | None
-    """The least and the most, in pixels a view, in the standard orientation."""
+    """The least and the most, in pixels along x from one view to the next as they are stored."""
     passed_over: list[PassedOver]
 
     def as_json(self) -> dict[str, Any]:
@@ -93,6 +93,6 @@ def summarize(path: Path, options: ReadOptions) -> Summary:
         is_float=field.is_float,
         is_luma=field.is_luma,
         has_lattice=bool(field.lattice or find_lattice(field.views)),
-        disparity=disparity_range(to_standard(field.views, orientation)),
+        disparity=disparity_range(to_standard_keeping_x(field.views, orientation)),
         passed_over=contents.passed_over(path) if path.is_dir() else [],
     )

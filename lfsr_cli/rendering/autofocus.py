@@ -9,9 +9,10 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.geometry.disparity import disparity_range
 from lfsr_cli.rendering.cameras import Cameras, Place, colours, places
 from lfsr_cli.rendering.flow import DisparityMaps
+from lfsr_cli.system.threads import in_threads
 
-_VIEWS = 24
-"""How many views around the central one are compared with it."""
+_COARSE_VIEWS, _FINE_VIEWS = 12, 24
+"""How many views around the central one are compared with it, in the two passes of a search."""
 _MOST_CANDIDATES = 1000
 _SUBJECT_SIDE = 192
 _SUBJECT_SPREAD = 0.12
@@ -87,13 +88,14 @@ def _interest(grey: np.ndarray) -> np.ndarray:
 def _search(cameras: Cameras, point: tuple[int, int], middle: float, reach: float) -> float:
     """The disparity within `reach` of `middle` at which the views agree best around `point`."""
     distances = cameras.distances()
-    others = sorted(places(cameras.lit), key=lambda place: distances[place])[1 : _VIEWS + 1]
+    others = sorted(places(cameras.lit), key=lambda place: distances[place])[1 : _FINE_VIEWS + 1]
     if cameras.field.grid[0] == 1 or cameras.field.grid[1] == 1:
         others = others[:8]
     if not others:
         return 0.0
-    # A coarse step moves the farthest view by about half a pixel.
-    count = min(ceil(4 * reach * distances[others[-1]]) + 3, _MOST_CANDIDATES)
+    nearest = others[:_COARSE_VIEWS]
+    # A coarse step moves the farthest of those by about half a pixel.
+    count = min(ceil(4 * reach * distances[nearest[-1]]) + 3, _MOST_CANDIDATES)
     candidates = np.linspace(middle - reach, middle + reach, count)
     step = candidates[1] - candidates[0]
 
@@ -101,14 +103,14 @@ def _search(cameras: Cameras, point: tuple[int, int], middle: float, reach: floa
     longest = max(cameras.field.width, cameras.field.height)
     smallest = min(max(longest // 128, 5), 12)
     for radius in (smallest, 2 * smallest, 4 * smallest, 8 * smallest):
-        costs = _mismatch(cameras, others, point, radius, candidates)
+        costs = _mismatch(cameras, nearest, point, radius, candidates)
         if costs.min() < 0.5 * np.median(costs):
             break
     if costs.max() <= 1e-6 * cameras.field.peak:
         return float(middle)
     # Stripes fit at several disparities. Of equals, take the one nearest to the middle.
     handicap = 0.05 * np.median(costs) * abs(candidates - middle) / reach
-    fine = candidates[np.argmin(costs + handicap)] + np.linspace(-1.5, 1.5, 61) * step
+    fine = candidates[np.argmin(costs + handicap)] + np.linspace(-1.5, 1.5, 41) * step
     return round(float(fine[_mismatch(cameras, others, point, radius, fine).argmin()]), 3) + 0.0
 
 
@@ -134,7 +136,7 @@ def _mismatch(
         return samples - (window @ samples)[:, None]
 
     central = patches(cameras.centre, np.zeros(1))
-    costs = np.array([(window @ abs(patches(p, candidates) - central)).sum(1) for p in others])
+    costs = in_threads(lambda p: (window @ abs(patches(p, candidates) - central)).sum(1), others)
     # Up to half of the views may have the point hidden, or outside their frame.
     return np.sort(costs, axis=0)[: max(len(others) // 2, min(len(others), 2))].mean(0)
 

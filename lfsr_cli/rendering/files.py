@@ -8,7 +8,6 @@ import numpy as np
 
 from lfsr_cli.choices import Layout
 from lfsr_cli.io import mosaic
-from lfsr_cli.io.formats import tiff
 from lfsr_cli.io.formats.common.image import Picture
 from lfsr_cli.io.images import write_image
 from lfsr_cli.io.output import record
@@ -64,6 +63,8 @@ def write_picture(path: Path, pixels: np.ndarray, like: LightField | None = None
 
 def write_pages(path: Path, pictures: Iterable[np.ndarray], count: int, like: LightField) -> None:
     """Write `count` pictures as the pages of a TIFF, holding one in memory at a time."""
+    from lfsr_cli.io.formats import tiff
+
     pages = (_as_stored(path, pixels, like)[1] for pixels in pictures)
     with atomic.create(path) as file:
         tiff.write_pages(file, pages, count)

@@ -1,5 +1,6 @@
 """A synthetic lens: shift the views so that one depth lines up, and add their light."""
 
+from functools import lru_cache
 from math import floor
 
 import cv2
@@ -56,8 +57,9 @@ class Lens:
 
         channels = field.channels - (field.has_alpha and not self._uses_alpha)
         total = np.zeros((len(lines), field.width, channels), np.float32)
+        line_spans, column_spans = _spans(lines_seen), _spans(columns_seen)
         for row, column in places(weights):
-            ys, xs = _span(lines_seen[row]), _span(columns_seen[column])
+            ys, xs = line_spans[row], column_spans[column]
             corner = lines.start + ys.start + down[row], xs.start + across[column]
             part = total[ys, xs]
             pixels = _cut(field.views[row, column, ..., :channels], corner, part.shape)
@@ -95,10 +97,10 @@ def _seen(positions: np.ndarray, shifts: np.ndarray, size: int) -> np.ndarray:
     return (shifted >= -0.5) & (shifted <= size - 0.5)
 
 
-def _span(flags: np.ndarray) -> slice:
-    """The one run of true flags."""
-    start = int(flags.argmax())
-    return slice(start, start + int(flags.sum()))
+def _spans(seen: np.ndarray) -> list[slice]:
+    """The one run of true flags in each line of `seen`."""
+    starts, lengths = seen.argmax(1).tolist(), seen.sum(1).tolist()
+    return [slice(start, start + length) for start, length in zip(starts, lengths, strict=True)]
 
 
 def _cut(view: np.ndarray, corner: tuple[float, float], shape: tuple[int, ...]) -> np.ndarray:
@@ -107,14 +109,15 @@ def _cut(view: np.ndarray, corner: tuple[float, float], shape: tuple[int, ...]) 
     It is interpolated in stored values. In linear light, bright edges would get black outlines.
     """
     top, left = floor(corner[0]), floor(corner[1])
-    lines = np.arange(top - _REACH + 1, top + shape[0] + _REACH).clip(0, len(view) - 1)
-    pixels = view[lines]
-    if left < 0:
-        pixels, left = np.pad(pixels, [(0, 0), (1, 0), (0, 0)], mode="edge"), 0
+    start, stop = top - _REACH + 1, top + shape[0] + _REACH
+    pixels = view[max(start, 0) : stop]
+    above, below, before = max(-start, 0), max(stop - len(view), 0), max(-left, 0)
+    if above or below or before:
+        pixels = np.pad(pixels, [(above, below), (before, 0), (0, 0)], mode="edge")
     # OpenCV filters 16-bit pixels several times as slowly as floats.
     pixels = pixels.astype(np.float32) if view.dtype == np.uint16 else pixels
     pixels = _shifted(pixels, corner[0] % 1, axis=0)[_REACH - 1 : -_REACH]
-    pixels = _shifted(pixels, corner[1] % 1, axis=1)[:, left : left + shape[1]]
+    pixels = _shifted(pixels, corner[1] % 1, axis=1)[:, left + before :][:, : shape[1]]
     return np.rint(pixels).clip(0, 65535).astype(np.uint16) if view.dtype == np.uint16 else pixels
 
 
@@ -122,9 +125,14 @@ def _shifted(pixels: np.ndarray, fraction: float, axis: int) -> np.ndarray:
     """What lies `fraction` of a pixel further along `axis`."""
     if not fraction:
         return pixels
-    distances = np.arange(1 - _REACH, 1 + _REACH) - fraction
-    taps = np.sinc(distances) * np.sinc(distances / _REACH)
-    kernel = np.expand_dims(taps / taps.sum(), 1 - axis)
+    kernel = _lanczos(fraction)[None] if axis else _lanczos(fraction)[:, None]
     anchor = (_REACH - 1, 0) if axis else (0, _REACH - 1)
     shifted = cv2.filter2D(pixels, -1, kernel, anchor=anchor, borderType=cv2.BORDER_REPLICATE)
     return shifted.reshape(pixels.shape)
+
+
+@lru_cache(maxsize=256)
+def _lanczos(fraction: float) -> np.ndarray:
+    distances = np.arange(1 - _REACH, 1 + _REACH) - fraction
+    taps = np.sinc(distances) * np.sinc(distances / _REACH)
+    return taps / taps.sum()

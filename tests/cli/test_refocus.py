@@ -37,6 +37,7 @@ def test_it_says_where_it_focused_and_leaves_only_the_photo(lfsr, cards, tmp_pat
     assert float(outcome.err.split()[-1]) == pytest.approx(0.45, abs=0.1)
     assert list(snapshot(tmp_path / "out")) == ["photo.jpg"]
     assert sharpest_layer(opened("out/photo.jpg")) == 0.45
+    assert lfsr("refocus", cards, "-o", "quiet.jpg", "-q").ok().err == ""
 
 
 def test_at_is_counted_before_the_crop(lfsr, cards):
@@ -59,7 +60,7 @@ def test_depth_and_profile_are_kept_as_far_as_the_format_allows(lfsr, name):
         assert psnr(opened(name), layered()[2, 2]) > 33
 
 
-@pytest.mark.parametrize("orientation", ["standard", "mirrored"])
+@pytest.mark.parametrize("orientation", STORED)
 def test_a_stack_rises_through_the_scene_in_a_folder_or_a_tiff(lfsr, tmp_path, orientation):
     store, sign = STORED[orientation]
     save_views(tmp_path / "in", store(layered()))
@@ -69,6 +70,8 @@ def test_a_stack_rises_through_the_scene_in_a_folder_or_a_tiff(lfsr, tmp_path, o
     np.testing.assert_array_equal(tifffile.imread("stack.tif"), pictures)
     ends = sorted([-1.3 * sign, 1.6 * sign])
     assert said["disparity"] == pytest.approx(np.linspace(*ends, 6), abs=0.2)
+    (info,) = lfsr("info", "in", "--json").ok().json
+    assert said["disparity"][::5] == pytest.approx(info["disparity"], abs=0.01)
     order = [sign * sharpest_layer(picture) for picture in pictures]
     assert order == sorted(order)
     assert len(set(order)) == 3
