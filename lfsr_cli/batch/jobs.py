@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -31,13 +31,20 @@ class Job:
 
 
 def jobs_in(
-    inputs: Iterable[Path], out_dir: Path, write_options: WriteOptions, layout: Layout | None
+    inputs: Iterable[Path],
+    out_dir: Path,
+    write_options: WriteOptions,
+    layout: Layout | None,
+    tell: Callable[[str], None] = lambda line: None,
 ) -> list[Job]:
-    """A job for each scene. One named directly goes to DIR/name; a folder's tree is kept."""
+    """A job for each scene. One named directly goes to DIR/name; a folder's tree is kept.
+
+    `tell` is told of pictures that are passed over though they could be scenes.
+    """
     jobs = {}
     for given in inputs:
         try:
-            scenes, error = find_scenes(given, layout, skip=out_dir), None
+            scenes, error = find_scenes(given, layout, out_dir, tell), None
         except Exception as raised:
             scenes, error = [given], raised
         for scene in scenes:

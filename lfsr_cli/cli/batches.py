@@ -87,7 +87,8 @@ def _jobs(
     from lfsr_cli.batch.jobs import Job, jobs_in
 
     if batch_options.out_dir:
-        return jobs_in(batch_options.inputs, batch_options.out_dir, write_options, layout)
+        inputs, out_dir = batch_options.inputs, batch_options.out_dir
+        return jobs_in(inputs, out_dir, write_options, layout, terminal.remark)
     output = batch_options.output
     assert output is not None
     source = _only_source(batch_options.inputs[0], layout, output, pipes)
@@ -107,7 +108,7 @@ def _only_source(path: Path, layout: Layout | None, output: Path, pipes: Path) -
         with (pipes / "stdin").open("wb") as file:
             shutil.copyfileobj(sys.stdin.buffer, file)
         return pipes / "stdin"
-    scenes = find_scenes(path, layout, skip=output)
+    scenes = find_scenes(path, layout, output, terminal.remark)
     if len(scenes) > 1:
         raise InputError(
             f"{path}: holds {len(scenes)} inputs; give --out-dir, not -o, "

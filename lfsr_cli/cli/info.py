@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 @options.reading()
 def info(inputs: tuple[Path, ...], as_json: bool, read_options: "ReadOptions") -> None:
     """Say how each input is understood, and what is passed over."""
+    from lfsr_cli.io import contents
     from lfsr_cli.io.scenes import search
-    from lfsr_cli.io.summary import describe_passed_over
 
     succeeded = []
     for root in inputs:
         found = search(root, read_options.layout)
         succeeded += [_tell(path, as_json, read_options) for path in found.scenes]
-        for line in describe_passed_over(found.passed_over):
+        for line in contents.describe(found.passed_over):
             click.echo(terminal.printable(line), err=as_json)
     if not all(succeeded):
         raise click.exceptions.Exit(1)
@@ -32,7 +32,8 @@ def info(inputs: tuple[Path, ...], as_json: bool, read_options: "ReadOptions") -
 
 def _tell(path: Path, as_json: bool, read_options: "ReadOptions") -> bool:
     """Print what one scene is. False if it cannot be read."""
-    from lfsr_cli.io.summary import describe_passed_over, summarize
+    from lfsr_cli.io import contents
+    from lfsr_cli.io.summary import summarize
 
     try:
         summary = summarize(path, read_options)
@@ -42,6 +43,6 @@ def _tell(path: Path, as_json: bool, read_options: "ReadOptions") -> bool:
     if as_json:
         terminal.emit_json(summary.as_json())
     else:
-        for line in (summary, *describe_passed_over(summary.passed_over)):
+        for line in (summary, *contents.describe(summary.passed_over)):
             click.echo(terminal.printable(line))
     return True

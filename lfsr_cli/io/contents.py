@@ -1,6 +1,8 @@
 """What a folder holds: its views, their `parameters.cfg`, and what is passed over."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ from lfsr_cli.io.detect import names, numbers
 
 BY_PRODUCT = "named as a depth map, a mask or a preview"
 NOT_READ = "not in a format that is read"
+_NAMES_SHOWN = 8
 _OTHER_PICTURE = re.compile(
     r"\.(gif|exr|hdr|jp2|j2k|jxl|avif|hei[cf]|tga|dng|psd|(png|tiff?|jpe?g|bmp|ppm|webp)\.\w+)$",
     re.IGNORECASE,
@@ -116,6 +119,18 @@ def passed_over(folder: Path) -> list[PassedOver]:
         return BY_PRODUCT if _is_made_from(path, family) else "not named like the views"
 
     return [PassedOver(path, reason(path)) for path in visible_entries(folder) if path not in used]
+
+
+def describe(entries: Iterable[PassedOver]) -> list[str]:
+    """A line for each folder and reason."""
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[entry.path.parent, entry.reason].append(entry.path.name)
+    lines = []
+    for (folder, reason), listed in groups.items():
+        more = f" and {len(listed) - _NAMES_SHOWN} more" if len(listed) > _NAMES_SHOWN else ""
+        lines.append(f"{folder}: passed over {', '.join(listed[:_NAMES_SHOWN])}{more}: {reason}")
+    return lines
 
 
 def _is_second_set(other: names.Family, family: names.Family) -> bool:

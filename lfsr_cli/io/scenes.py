@@ -1,6 +1,7 @@
 """Finding the light fields at or below a path."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -42,9 +43,17 @@ def search(path: Path, layout: Layout | None = None, skip: Path | None = None) -
     return found if found.scenes else Findings([path])
 
 
-def find_scenes(path: Path, layout: Layout | None = None, skip: Path | None = None) -> list[Path]:
-    """The scenes that `search` finds."""
-    return search(path, layout, skip).scenes
+def find_scenes(
+    path: Path,
+    layout: Layout | None = None,
+    skip: Path | None = None,
+    tell: Callable[[str], None] = lambda line: None,
+) -> list[Path]:
+    """The scenes that `search` finds. `tell` is told what was passed over, but could be one."""
+    found = search(path, layout, skip)
+    for line in contents.describe(each for each in found.passed_over if each.may_be_a_scene):
+        tell(line)
+    return found.scenes
 
 
 def find_split(root: Path, layout: Layout | None, for_training: bool) -> list[Path]:

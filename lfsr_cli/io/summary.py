@@ -1,7 +1,5 @@
 """How an input is understood, as `lfsr info` tells it."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +13,6 @@ from lfsr_cli.io.contents import PassedOver
 from lfsr_cli.io.reader import ReadOptions
 
 _CHANNEL_NAMES = {1: "grey", 2: "grey and alpha", 3: "RGB", 4: "RGBA"}
-_NAMES_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -62,18 +59,6 @@ class Summary:
             f"{depth} {channels}, layout {self.layout}, orientation {self.orientation}, "
             f"disparity {disparity}, {'hexagonal' if self.has_lattice else 'no'} lattice"
         )
-
-
-def describe_passed_over(entries: Iterable[PassedOver]) -> list[str]:
-    """A line for each folder and reason."""
-    groups = defaultdict(list)
-    for entry in entries:
-        groups[entry.path.parent, entry.reason].append(entry.path.name)
-    lines = []
-    for (folder, reason), names in groups.items():
-        more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-        lines.append(f"{folder}: passed over {', '.join(names[:_NAMES_SHOWN])}{more}: {reason}")
-    return lines
 
 
 def summarize(path: Path, options: ReadOptions) -> Summary:

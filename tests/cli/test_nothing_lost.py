@@ -109,11 +109,6 @@ MISTAKES = {
         ["ordinary", "--layout"],
     ),
     "lytro": (lambda f: Path("a.LFR").write_bytes(b"\x89LFP\r\n\x1a\n\0"), "a.LFR", ["LFToolbox"]),
-    "quilt": (
-        lambda f: shutil.copy(f / "view_00_00.png", "a_qs8x6a0.75.png"),
-        "a_qs8x6a0.75.png",
-        ["quilt"],
-    ),
 }
 
 

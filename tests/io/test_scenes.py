@@ -92,3 +92,9 @@ def test_info_tells_what_it_passed_over_and_why(lfsr, tmp_path):
     ]
     assert outcome.err == "all: passed over notes.txt: not in a format that is read\n"
     assert lfsr("info", "all").ok().out.count("passed over") == 3
+
+
+def test_a_batch_tells_of_pictures_that_it_passes_over(lfsr, tmp_path):
+    save_views(tmp_path / "all/a", VIEWS)
+    save_image(tmp_path / "all/mask.png", VIEWS[0, 0])
+    assert "passed over mask.png" in lfsr("convert", "all", "--out-dir", "out").ok().err
