@@ -122,6 +122,18 @@ def shared_cases(shared: Path, rng: Rng) -> Iterator[Case]:
         image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
         assert image is not None
         yield Case("single pictures", path.name, image[..., None], "png")
+        yield altered_picture(path.name, image, rng)
+
+
+def altered_picture(name: str, image: np.ndarray, rng: Rng) -> Case:
+    """A picture with a rhythm of its own: enlarged, coarsely compressed, or both."""
+    scale = int(rng.integers(1, 5))
+    method = int(rng.choice([cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC]))
+    part = image[: 240 // scale, : 360 // scale]
+    large = cv2.resize(part, None, fx=scale, fy=scale, interpolation=method)
+    suffix = "jpg" if scale == 1 else str(rng.choice(["png", "png", "jpg"]))
+    quality = int(rng.choice([10, 30, 60, 90]))
+    return Case("altered pictures", f"{name} x{scale}", large[..., None], suffix, quality)
 
 
 def outcome(case: Case, folder: Path) -> str:

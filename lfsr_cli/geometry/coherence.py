@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-import cv2
 import numpy as np
 
 from lfsr_cli.geometry import parallax
@@ -20,6 +19,7 @@ _SLACK = 0.3
 """Two flows agree if they are within this many pixels, plus this share of their length."""
 _USUAL_AGREEMENT, _LEAST_AGREEMENT = 0.3, 0.15
 """The share of corners that must move as expected: in the typical step, and in every one."""
+_LEAST_LIKENESS = 0.55
 _RIM = 0.15
 """The share of steps at each end of a line that is not judged. A lens's rim is dark and bent."""
 _STILL = 0.015
@@ -27,8 +27,11 @@ _STILL = 0.015
 _PLAIN_MOVEMENT = 0.15
 """If one axis moves the scene this much, so must the other."""
 _LEAST_BASELINE_RATIO = 0.12
-_PATCH = (15, 15)
-_SAME_PATCH = 0.8
+_UNEVEN = 2.5
+"""The most that one step changes the picture, beside another."""
+_LEAST_GROWTH = 1.12
+"""How much more two steps change it than one. For noise, or unrelated pictures, that is 1."""
+_SAME_CORNER = 0.8
 """The correlation of two patches that show the same corner."""
 
 
@@ -38,13 +41,17 @@ class Line:
 
     flows: np.ndarray
     """[steps, points, 2], in pixels along x and y; NaN where a corner was lost."""
+    likeness: float
+    """How well the better half of the corners correlate across the middle step."""
 
     @classmethod
     def along(cls, views: "np.ndarray | list[np.ndarray]", points: np.ndarray) -> "Line":
         pictures = [parallax.prepare(view) for view in views]
         reduction = views[0].shape[1] / pictures[0].shape[1]
         flows = [parallax.follow(a, b, points) for a, b in pairwise(pictures)]
-        return cls(np.array(flows) * reduction)
+        middle = len(flows) // 2
+        likeness = parallax.likeness(pictures[middle], pictures[middle + 1], points, flows[middle])
+        return cls(np.array(flows) * reduction, float(np.quantile(likeness, 0.75)))
 
     @cached_property
     def usual(self) -> np.ndarray:
@@ -81,6 +88,12 @@ class Line:
         ratios = np.nan_to_num(flow[mobile] / usual[mobile])
         return bool(len(ratios) and 0.5 < np.median(ratios) < 2)
 
+    def departure(self, flows: np.ndarray) -> np.ndarray:
+        """By how many pixels flows [..., points, 2] differ from the usual ones; 1 where lost."""
+        known = np.isfinite(self.usual).all(1)
+        lengths = np.linalg.norm(flows - self.usual, axis=-1)[..., known]
+        return np.quantile(np.nan_to_num(lengths, nan=1), 0.6, axis=-1)
+
     def is_even(self) -> bool:
         """Whether every step moves enough corners as the others do, along x or along y."""
         expected = self.usual * np.eye(2)[self.axis]
@@ -88,10 +101,10 @@ class Line:
         agrees = misses < _SLACK * (1 + np.linalg.norm(expected, axis=1))
         shares = agrees.mean(1)
         usual_share = np.median(shares)
-        rim = int(_RIM * len(shares))
-        least_share = shares[rim : len(shares) - rim].min()
+        least_share = within_rim(shares).min()
         return bool(
             len(self.disparities) >= _LEAST_POINTS
+            and self.likeness >= _LEAST_LIKENESS
             and usual_share >= _USUAL_AGREEMENT
             and least_share >= _LEAST_AGREEMENT
         )
@@ -107,8 +120,12 @@ class Motion:
     """Along the central row, then along the central column; a line of one view is left out."""
 
     @property
+    def movement(self) -> float:
+        return max(line.movement for line in self.lines)
+
+    @property
     def moves(self) -> bool:
-        return max(line.movement for line in self.lines) > _STILL
+        return self.movement > _STILL
 
     @property
     def moves_along_every_line(self) -> bool:
@@ -120,6 +137,12 @@ class Motion:
         line = max(self.lines, key=lambda line: line.movement)
         least, most = np.quantile(line.disparities, [0.1, 0.9])
         return bool(most - least > max(0.3 * line.movement, 2 * _STILL))
+
+
+def within_rim(steps: np.ndarray) -> np.ndarray:
+    """The steps of a line that are judged."""
+    rim = int(_RIM * len(steps))
+    return steps[rim : len(steps) - rim]
 
 
 def camera_motion(views: np.ndarray) -> Motion | None:
@@ -141,18 +164,43 @@ def camera_motion(views: np.ndarray) -> Motion | None:
     return Motion(points, lines)
 
 
+def drifts_steadily(views: np.ndarray) -> bool:
+    """The check for views without corners to follow, such as those of one edge on a plain ground.
+
+    It asks less than `camera_motion`, so the proposal must be beyond doubt. Along the central row
+    and column all steps must change the picture about as much, and further steps more. And no row
+    may go on where the one before it ends, as rows cut from one sequence do.
+    """
+    rows, columns = views.shape[:2]
+    if min(rows, columns) < 3:
+        return False
+    row = rows // 2
+    growths, steps = [], []
+    for line in (views[row], views[:, columns // 2]):
+        changes = within_rim(np.array([difference(a, b) for a, b in pairwise(line)]))
+        if changes.max() > _UNEVEN * changes.min():
+            return False
+        middle = len(line) // 2
+        steps.append(float(changes.mean()))
+        growths.append(difference(line[middle - 1], line[middle + 1]) / max(steps[-1], 1e-12))
+    turns = [difference(views[row, -1], views[other, 0]) for other in (row - 1, row + 1)]
+    goes_on = min(turns) < 0.7 * max(turns) and min(turns) < 1.5 * steps[0] < 1.5 * steps[1]
+    return growths[np.argmax(steps)] > _LEAST_GROWTH and not goes_on
+
+
+def difference(first: np.ndarray, second: np.ndarray) -> float:
+    """The root mean square difference in brightness of two views [h, w, channels]."""
+    return float(np.sqrt(np.square(parallax.brightness(first) - parallax.brightness(second)).mean()))
+
+
 def show_one_scene(first: np.ndarray, second: np.ndarray) -> bool:
     """Whether two views [h, w, channels] of one size have corners in common, however they moved."""
     start, end = parallax.prepare(first), parallax.prepare(second)
     if min(start.shape) < _LEAST_SIDE:
         return False
     points = parallax.find_points(start, _POINTS)
-    matches = 0
-    for point, flow in zip(points, parallax.follow(start, end, points), strict=True):
-        if np.isfinite(flow).all():
-            here = cv2.getRectSubPix(start, _PATCH, point.tolist())
-            there = cv2.getRectSubPix(end, _PATCH, (point + flow).tolist())
-            matches += cv2.matchTemplate(here, there, cv2.TM_CCOEFF_NORMED).item() > _SAME_PATCH
+    likeness = parallax.likeness(start, end, points, parallax.follow(start, end, points))
+    matches = int((likeness > _SAME_CORNER).sum())
     return matches >= max(_LEAST_POINTS, _LEAST_AGREEMENT * len(points))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 _LONGEST_SIDE = 640
 _POINTS = 200
+_PATCH = 15
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -74,6 +75,22 @@ def _track_from(
     tracked_both_ways = (found & returned).ravel().astype(bool)
     came_back = slip < 0.1 + 0.1 * np.linalg.norm(flow, axis=1)
     return np.where((tracked_both_ways & came_back)[:, None], flow, np.nan)
+
+
+def likeness(start: np.ndarray, end: np.ndarray, points: np.ndarray, flow: np.ndarray) -> np.ndarray:
+    """The correlation of each point's surroundings with those where its flow leads; 0 if lost."""
+    if not len(points):
+        return np.empty(0)
+    offsets = np.indices((_PATCH, _PATCH)).reshape(2, -1).T - _PATCH // 2
+
+    def patches(picture: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        x, y = np.moveaxis(centres[:, None] + offsets, -1, 0).astype(np.float32)
+        values = cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        centred = values - values.mean(1, keepdims=True)
+        return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1)
+
+    correlations = (patches(start, points) * patches(end, points + np.nan_to_num(flow))).sum(1)
+    return np.where(np.isnan(flow[:, 0]), 0, correlations)
 
 
 def soften(flow: np.ndarray) -> np.ndarray:

@@ -17,8 +17,8 @@ _LEAST_POWER = 0.035
 """The least periodic variance, in squared natural logarithms, that counts as lenslets."""
 _SIGNIFICANCE = 5
 """How many times the variance that chance would give is discounted."""
-_NEARLY_THE_BEST = 0.65
-"""Multiples of the true period explain as much as it does, and its divisors half at most."""
+_NEARLY_THE_BEST = 0.8
+"""Multiples of the true period explain as much as it does, and its divisors far less."""
 _BLOCK = 8
 _BLOCK_STEP = 0.05
 """The steps between JPEG's blocks reach this share of the brightness."""
@@ -47,6 +47,20 @@ def find_period(lines: np.ndarray, blocking: float) -> int:
     else:
         is_real = powers[period] > _LEAST_POWER
     return period if is_real else 1
+
+
+def propose_grids(periods: tuple[int, int], has_blocks: bool) -> list[tuple[int, int]]:
+    """The grids that the periods down and across suggest. Most are square.
+
+    An axis may show no lenslets because its views move as a picture's pixels lie, and may show
+    too long a period because of JPEG's blocks or a decoder's alternate rows.
+    """
+    grids = [periods] if min(periods) > 1 else []
+    for side, other in (periods, periods[::-1]):
+        is_doubtful = other in (1, 2 * side) or (has_blocks and other % _BLOCK == 0)
+        if side > 1 and side != other and is_doubtful:
+            grids.append((side, side))
+    return grids
 
 
 def worst_blocking(image: np.ndarray, is_jpeg: bool) -> float:

@@ -1,10 +1,9 @@
 """Telling a mosaic's layout and grid from its pixels.
 
 `tiles` and `lenslets` only propose. A reading is believed if `geometry.coherence` finds cameras
-in its views, and no other reading does as well.
+in its views, it is not what one picture or a pattern would give, and no other reading does as well.
 """
 
-from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -12,18 +11,21 @@ import numpy as np
 
 from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
-from lfsr_cli.geometry.coherence import Line, Motion, camera_motion
+from lfsr_cli.geometry.coherence import Motion, camera_motion, drifts_steadily
 from lfsr_cli.io import mosaic
-from lfsr_cli.io.detect import lenslets, tiles
+from lfsr_cli.io.detect import breaks, lenslets, tiles
 from lfsr_cli.io.detect.lines import sample_lines
 from lfsr_cli.io.formats.common.image import Header
 
 Grid = tuple[int, int]
+Lines = tuple[np.ndarray, np.ndarray]
+"""Samples of an image's columns of pixels, and of its rows."""
 
 _UNEVEN_QUILT = (9, 5)
 """Looking Glass's first displays take these tiles, in a square whose side they do not divide."""
-_LEAST_BREAK = 0.2
-"""Pixels by which the step from one lenslet to the next differs from a step within one."""
+_MOST_ASPECT = 4
+_LONGEST_SEAMLESS_STEP = 0.05
+"""As a share of a tile's side. Tiles that repeat as they lie cannot have moved far."""
 
 
 class Reading(NamedTuple):
@@ -80,42 +82,92 @@ def refusal(source: object, layout: Layout | None, grid: Grid | None) -> InputEr
     )
 
 
-def _readings(image: np.ndarray, layout: Layout | None, is_jpeg: bool) -> Iterator[Reading]:
+def _readings(image: np.ndarray, layout: Layout | None, is_jpeg: bool) -> list[Reading]:
     """The proposals that pass the check."""
-    down, across = sample_lines(image.swapaxes(0, 1)), sample_lines(image)
+    lines = sample_lines(image.swapaxes(0, 1)), sample_lines(image)
     blocking = lenslets.worst_blocking(image, is_jpeg)
-    periods = lenslets.find_period(down, blocking), lenslets.find_period(across, blocking)
+    periods = lenslets.find_period(lines[0], blocking), lenslets.find_period(lines[1], blocking)
+    if layout in (Layout.TILED, Layout.QUILT):
+        return _tiled_readings(image, lines, periods, [layout])
 
-    # An axis that shows no lenslets may just move its views as a photograph's pixels lie.
-    grid = periods if min(periods) > 1 else (max(periods),) * 2
-    if layout in (None, Layout.LENSLET) and max(grid) > 1 and _are_lenslets(image, grid):
-        yield Reading(Layout.LENSLET, grid)
-    if layout == Layout.LENSLET:
-        return
-
-    layouts = (layout,) if layout else (Layout.TILED, Layout.QUILT)
-    counts = tiles.propose_counts(down, periods[0]), tiles.propose_counts(across, periods[1])
-    for rows, columns in product(*counts):
-        for each in layouts:
-            reading = Reading(each, (rows.tiles, columns.tiles))
-            motion = _motion(image, reading)
-            # Without seams, only depth tells a light field from a repeating pattern.
-            has_seams = rows.has_seams and columns.has_seams
-            if motion and motion.moves and (has_seams or motion.has_depth):
-                yield reading
-                break
-    if Layout.QUILT in layouts and _is_uneven_quilt(image):
-        yield Reading(Layout.QUILT, _UNEVEN_QUILT)
+    # Tiles repeat every detail, which can pass for the rhythm of lenslets. In turn, an edge that
+    # lenslets have enlarged can pass for a seam, though hardly along both axes.
+    tiled = _tiled_readings(image, lines, periods, [Layout.TILED, Layout.QUILT])
+    if any(min(reading.grid) > 1 for reading in tiled):
+        return [] if layout else tiled
+    has_blocks = blocking > 1
+    under_lenslets = [
+        Reading(Layout.LENSLET, grid)
+        for grid in lenslets.propose_grids(periods, has_blocks)
+        if _are_lenslets(image, grid, periods, may_be_enlarged=has_blocks and not layout)
+    ]
+    return under_lenslets + ([] if layout else tiled)
 
 
-def _readings_of_grid(image: np.ndarray, grid: Grid) -> Iterator[Reading]:
+def _tiled_readings(
+    image: np.ndarray, lines: Lines, periods: Grid, layouts: list[Layout]
+) -> list[Reading]:
+    passed = []
+    for down, across in product(*map(tiles.propose_counts, lines, periods)):
+        grid = down.tiles, across.tiles
+        if not _is_plausible(image, down, across) or any(map(tiles.is_pattern, lines, grid)):
+            continue
+        readings = (Reading(layout, grid) for layout in layouts)
+        seams = down.has_seams, across.has_seams
+        has_seams = any(seams) if down.tiles == across.tiles else all(seams)
+        if found := next((each for each in readings if _are_tiles(image, each, has_seams)), None):
+            passed.append(found)
+    if Layout.QUILT in layouts and image.shape[:2] in ((4096, 4096), (8192, 8192)):
+        uneven = Reading(Layout.QUILT, _UNEVEN_QUILT)
+        passed += [uneven] if _are_tiles(image, uneven, has_seams=False) else []
+    # Blocks of several views move as single views do.
+    return [each for each in passed if not any(_divides(each, other) for other in passed)]
+
+
+def _is_plausible(image: np.ndarray, down: tiles.Count, across: tiles.Count) -> bool:
+    """Views are not slivers, and one seam alone may be any edge."""
+    shorter, longer = sorted([image.shape[0] / down.tiles, image.shape[1] / across.tiles])
+    is_one_seam = down.tiles * across.tiles == 2 and not (down.repeats and across.repeats)
+    return longer <= _MOST_ASPECT * shorter and not is_one_seam
+
+
+def _divides(coarse: Reading, fine: Reading) -> bool:
+    return coarse.grid != fine.grid and not np.remainder(fine.grid, coarse.grid).any()
+
+
+def _readings_of_grid(image: np.ndarray, grid: Grid) -> list[Reading]:
     """The layouts under which a given grid passes the check."""
-    if _are_lenslets(image, grid):
-        yield Reading(Layout.LENSLET, grid)
-    for layout in (Layout.TILED, Layout.QUILT):
-        if _motion(image, Reading(layout, grid)):
-            yield Reading(layout, grid)
-            break
+    passed = [Layout.LENSLET] if _are_lenslets(image, grid, grid, may_be_enlarged=False) else []
+    if _motion(image, Reading(Layout.TILED, grid)):
+        passed.append(Layout.TILED)
+    elif _motion(image, Reading(Layout.QUILT, grid)):
+        passed.append(Layout.QUILT)
+    elif not passed and _are_tiles(image, Reading(Layout.TILED, grid), has_seams=True):
+        passed.append(Layout.TILED)
+    return [Reading(layout, grid) for layout in passed]
+
+
+def _are_tiles(image: np.ndarray, reading: Reading, has_seams: bool) -> bool:
+    motion = _motion(image, reading)
+    if motion is None or not motion.moves:
+        may_drift = has_seams and reading.layout == Layout.TILED and mosaic.fits(image, *reading)
+        return may_drift and drifts_steadily(mosaic.split("", image, *reading))
+    # Without seams, only depth tells views from the equal parts of a pattern.
+    side = min(np.divide(image.shape[:2], reading.grid))
+    return has_seams or (motion.has_depth and bool(motion.movement < _LONGEST_SEAMLESS_STEP * side))
+
+
+def _are_lenslets(image: np.ndarray, grid: Grid, periods: Grid, may_be_enlarged: bool) -> bool:
+    """`periods` are those that the image's rhythm shows, down and across."""
+    if not mosaic.fits(image, Layout.LENSLET, grid):
+        return False
+    views = mosaic.split("", image, Layout.LENSLET, grid)
+    motion = camera_motion(views)
+    if motion is None:
+        return grid == periods and drifts_steadily(views) and breaks.drift_far(views)
+    if not motion.moves or breaks.could_be_blocks(motion, grid, may_be_enlarged):
+        return False
+    return breaks.between_lenslets(views, motion, periods)
 
 
 def _motion(image: np.ndarray, reading: Reading) -> Motion | None:
@@ -131,42 +183,3 @@ def _motion(image: np.ndarray, reading: Reading) -> Motion | None:
         return None
     line = motion.lines[0]
     return motion if line.axis == 0 and line.moves_onward(columns - 1) else None
-
-
-def _is_uneven_quilt(image: np.ndarray) -> bool:
-    height, width = image.shape[:2]
-    if height != width or width not in (4096, 8192):
-        return False
-    motion = _motion(image, Reading(Layout.QUILT, _UNEVEN_QUILT))
-    return bool(motion and motion.moves and motion.has_depth)
-
-
-def _are_lenslets(image: np.ndarray, grid: Grid) -> bool:
-    """Whether the image is a lenslet mosaic of this grid, and not just one picture.
-
-    Every Nth pixel of any picture makes views that move evenly. But then the step from the last
-    view to the first one's next pixel is like every other step, and between lenslets it is not.
-    """
-    motion = _motion(image, Reading(Layout.LENSLET, grid))
-    if not (motion and motion.moves):
-        return False
-    views = mosaic.split("", image, Layout.LENSLET, grid)
-    row, column = views[grid[0] // 2], views[:, grid[1] // 2]
-    wraps = [[row[-1][:, :-1], row[0][:, 1:]], [column[-1][:-1], column[0][1:]]]
-    wraps = [wrap for wrap, count in zip(wraps, grid[::-1], strict=True) if count > 1]
-    return all(
-        _breaks_off(line, Line.along(wrap, motion.points))
-        for line, wrap in zip(motion.lines, wraps, strict=True)
-    )
-
-
-def _breaks_off(line: Line, wrap: Line) -> bool:
-    """Whether the one step of `wrap` moves the scene unlike the steps of `line`."""
-    usual = line.usual
-    known = np.isfinite(usual).all(1)
-
-    def departure(flows: np.ndarray) -> float:
-        lengths = np.linalg.norm(flows - usual, axis=-1)[..., known]
-        return float(np.quantile(np.nan_to_num(lengths, nan=1), 0.6))
-
-    return departure(wrap.flows) > max(_LEAST_BREAK, min(2 * departure(line.flows), 0.9))

@@ -1,0 +1,70 @@
+"""Telling the views of a lenslet mosaic from those that any picture gives when it is cut so.
+
+Every Nth pixel of a picture makes views that move evenly, by -1/N of a pixel a step. But then the
+step from the last view to the first one's next pixel is like every other. Between lenslets the
+movement breaks off.
+"""
+
+import numpy as np
+
+from lfsr_cli.geometry.coherence import Line, Motion, difference, within_rim
+
+_LEAST_BREAK, _PLAIN_BREAK = 0.2, 0.4
+"""Pixels by which the step from one lenslet to the next differs from a step within one."""
+_WIDE_BREAK = 3
+"""Corners are lost across a break this long, and often within the lenslet too."""
+_JPEG_BLOCK = 8
+_MOST_ENLARGED = 4
+_NOISE = 0.04
+"""In pixels."""
+
+
+def between_lenslets(views: np.ndarray, motion: Motion, periods: tuple[int, int]) -> bool:
+    """Whether the movement breaks off between lenslets, and not within them.
+
+    Along an axis whose length `periods` does not vouch for, the break must be plainer.
+    """
+    rows, columns = views.shape[:2]
+    row, column = views[rows // 2], views[:, columns // 2]
+    across = columns, periods[1], (-1, 0), [row[-1][:, :-1], row[0][:, 1:]]
+    down = rows, periods[0], (0, -1), [column[-1][:-1], column[0][1:]]
+    axes = [axis for axis in (across, down) if axis[0] > 1]
+    # Smooth enlargement leaves a faint rhythm, and a faint break, in a square of few pixels.
+    may_be_enlarged = rows == columns <= _MOST_ENLARGED
+    least_if_vouched = _LEAST_BREAK if may_be_enlarged else _LEAST_BREAK / 2
+    for line, (count, period, whole_pixel, wrap) in zip(motion.lines, axes, strict=True):
+        # The steps through a lenslet and on to the next add up to a whole pixel.
+        expected = count * line.departure(np.divide(whole_pixel, count))
+        found = line.departure(Line.along(wrap, motion.points).flows[0])
+        within = within_rim(line.departure(line.flows)).max()
+        is_wide = expected > _WIDE_BREAK and found >= 1
+        # JPEG's blocks can make two lenslets pass for one, with a lesser break between them.
+        margin = 6 if count % _JPEG_BLOCK == 0 and rows != columns else 2.5
+        is_as_expected = margin * within < found < 2 * expected + _PLAIN_BREAK
+        least = least_if_vouched if count == period else _PLAIN_BREAK
+        if min(found, expected) < least or not (is_wide or is_as_expected):
+            return False
+    return True
+
+
+def could_be_blocks(motion: Motion, grid: tuple[int, int], may_be_enlarged: bool) -> bool:
+    """Whether the views could be cut from flat blocks: JPEG's, or enlarged pixels that it blurred.
+
+    Those move as a picture's views do, only less.
+    """
+    side = max(grid)
+    if side % _JPEG_BLOCK and not (may_be_enlarged and side <= _MOST_ENLARGED):
+        return False
+    if [line.axis for line in motion.lines] == [1, 0]:
+        return False
+    flows = np.concatenate([line.disparities for line in motion.lines])
+    return bool(np.mean((flows > -1 / side - _NOISE) & (flows < _NOISE)) > 0.7)
+
+
+def drift_far(views: np.ndarray) -> bool:
+    """Whether the scene changes more within a lenslet than from one to the next, on both axes."""
+    row, column = views[views.shape[0] // 2], views[:, views.shape[1] // 2]
+    centre = row[len(row) // 2]
+    across = difference(row[0], row[-1]) > 1.5 * difference(centre[:, 1:], centre[:, :-1])
+    down = difference(column[0], column[-1]) > 1.5 * difference(centre[1:], centre[:-1])
+    return across and down
