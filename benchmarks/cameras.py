@@ -36,7 +36,7 @@ class Camera:
         return self.pitch * (3**0.5 / 2 if self.hexagonal else 1)
 
     @cached_property
-    def _rays(self) -> tuple[np.ndarray, np.ndarray]:
+    def rays(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pixel's lenslet and its offset from that, unturned and in pitches."""
         y, x = (np.arange(side, dtype=np.float32) - (side - 1) / 2 for side in self.size)
         turn = complex(np.exp(-1j * np.radians(self.rotation))) / self.pitch
@@ -56,20 +56,22 @@ class Camera:
     @cached_property
     def white(self) -> np.ndarray:
         """The share of the light that reaches each pixel: float32 [h, w, 1]."""
-        centres, offsets = self._rays
+        centres, offsets = self.rays
         distance, outwards = np.abs(offsets), np.abs(centres) ** 2
         edge = ((self.radius - distance) * self.pitch / 1.5 + 0.5).clip(0.02, 1)
-        shading = edge * (1 - distance**2) * (1 - self.vignetting * outwards / outwards.max())
+        shading = (
+            edge * (1 - distance**2) * (1 - self.vignetting * outwards / max(outwards.max(), 1))
+        )
         return shading[..., None].astype(np.float32)
 
-    def capture(self, views: np.ndarray, zoom: float = 1) -> np.ndarray:
+    def capture(self, views: np.ndarray) -> np.ndarray:
         """The light [h, w, channels] on the sensor from float32 views that span a lenslet.
 
-        The views are centred on the sensor, with `zoom` of their pixels between rows of lenslets.
+        The views are centred on the sensor, with one of their pixels between rows of lenslets.
         """
-        centres, offsets = self._rays
+        centres, offsets = self.rays
         rows, columns, height, width, channels = views.shape
-        places = centres * (zoom * self.pitch / self.row_step)
+        places = centres * (self.pitch / self.row_step)
         x = (places.real + (width - 1) / 2).clip(0, width - 1)
         y = (places.imag + (height - 1) / 2).clip(0, height - 1)
         x += width * np.floor((offsets.real + 0.5) * columns).clip(0, columns - 1)
@@ -78,23 +80,22 @@ class Camera:
         return np.atleast_3d(cv2.remap(tiles, x, y, cv2.INTER_LINEAR)) * self.white
 
 
-def restored_psnr(decoded: np.ndarray, truth: np.ndarray, zoom: int) -> float:
+def restored_psnr(decoded: np.ndarray, truth: np.ndarray) -> float:
     """The PSNR of a decoded view against the view that was captured, where the two fit best.
 
-    Both are float32 [h, w, channels] in 0..1. `truth` has `zoom` times the pixels on a side, and
-    `zoom` is even, since a hexagonal lattice's pixels may lie at any half pitch.
+    Both are float32 [h, w, channels] in 0..1. The decoder may put its pixels anywhere between the
+    truth's, so those are interpolated, as `Camera.capture` does.
     """
-    height, width = decoded.shape[:2]
-    y, x = np.indices((height, width), np.float32) * zoom
-    top, left = ((truth.shape[axis] - 1 - zoom * (decoded.shape[axis] - 1)) / 2 for axis in (0, 1))
+    places = np.indices(decoded.shape[:2], np.float32)
 
     def error(corner: tuple[float, float]) -> float:
-        expected = cv2.remap(truth, x + corner[1], y + corner[0], cv2.INTER_LINEAR)
+        y, x = places[0] + corner[0], places[1] + corner[1]
+        expected = cv2.remap(truth, x, y, cv2.INTER_LINEAR)
         return float(np.mean((np.atleast_3d(expected) - decoded) ** 2))
 
-    best = (top, left)
+    best = (truth.shape[0] - decoded.shape[0]) / 2, (truth.shape[1] - decoded.shape[1]) / 2
     for step in (0.5, 0.125, 0.03):
-        steps = np.arange(-4, 5, dtype=np.float32) * step * zoom
+        steps = np.arange(-4, 5, dtype=np.float32) * step
         best = min(((best[0] + dy, best[1] + dx) for dy in steps for dx in steps), key=error)
     return float(-10 * np.log10(error(best)))
 
@@ -160,7 +161,8 @@ class Lytro:
         }
         frames = [{"frame": {key: _name(data).decode() for key, data in parts.items()}}]
         contents = {"frames": frames} if self.is_illum else {"picture": {"frameArray": frames}}
-        table = _section(b"LFM", json.dumps(contents).encode())
+        # imageio reads only a table that five zeros follow.
+        table = _section(b"LFM", json.dumps(contents).encode().ljust(512 - 5))
         sections = [_section(b"LFC", data) for data in parts.values()]
         if self.is_illum:  # Eleven sections, with the table last.
             sections += [*(_section(b"LFC", b"other %d" % n) for n in range(8)), table]

@@ -46,7 +46,7 @@ def is_path(value: object) -> bool:
 
 _TEXT = _Rule(lambda value: isinstance(value, str), "a string")
 _RULES = {
-    "path": _Rule(is_path, "a path"),
+    **dict.fromkeys(["path", "white", "dark"], _Rule(is_path, "a path")),
     "name_or_file": _Rule(is_path, "a model's name or a path"),
     "field": _Rule(lambda value: isinstance(value, LightField), "a LightField(views)"),
     "scale": _Rule(lambda value: _is_whole(value, 2) and value in (2, 4), "2 or 4"),

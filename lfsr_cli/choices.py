@@ -27,6 +27,7 @@ class Layout(StrEnum):
 
 MOSAIC_LAYOUTS = (Layout.LENSLET, Layout.TILED, Layout.QUILT)
 IMAGE_LAYOUTS = (Layout.VIEWS, *MOSAIC_LAYOUTS)
+INPUT_LAYOUTS = (*IMAGE_LAYOUTS, Layout.SENSOR)
 
 
 class Orientation(StrEnum):

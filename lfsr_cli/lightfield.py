@@ -28,6 +28,9 @@ class Lenslets:
     rotation: float
     """In degrees, positive where a row descends to the right."""
 
+    def __str__(self) -> str:
+        return f"{self.packing} lenslets of {self.pitch:.3f} pixels at {self.rotation:+.2f} degrees"
+
 
 @dataclass(frozen=True)
 class Storage:

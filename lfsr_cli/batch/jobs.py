@@ -2,18 +2,21 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 from lfsr_cli.choices import Layout
 from lfsr_cli.errors import OutputError
+from lfsr_cli.io.formats import named_as_array
 from lfsr_cli.io.output.guard import Identity, identities
 from lfsr_cli.io.output.options import WriteOptions
 from lfsr_cli.io.reader import source_files
 from lfsr_cli.io.scenes import find_scenes
+from lfsr_cli.io.sensor.lytro_files import named_as_lytro
 from lfsr_cli.system import atomic
 
 _NTIRE_INPUTS = "inference"
@@ -28,6 +31,8 @@ class Job:
     """Whether the output is a folder of views even if its name, like `lego.old`, has a suffix."""
     error: Exception | None = None
     """Why `source` could not be searched for scenes. The job fails with it when its turn comes."""
+    if_sensor: "Job | None" = None
+    """The job to do instead if reading `source` shows that it is no mosaic, but a sensor image."""
 
 
 def jobs_in(
@@ -50,11 +55,19 @@ def jobs_in(
         for scene in scenes:
             named = Path(os.path.abspath(scene))
             folder = out_dir / _subfolder(scene, given, write_options.for_ntire)
-            output = folder / write_options.name_for(named)
-            job = Job(scene, output, write_options.gives_folder(named), error)
-            jobs[atomic.real(scene), output] = job
+            job = Job(
+                scene,
+                folder / write_options.name_for(named),
+                write_options.gives_folder(named),
+                error,
+            )
+            if not job.is_folder and not write_options.layout and not named_as_array(scene):
+                as_views = Job(scene, folder / named.stem, True, error)
+                is_sensor = layout == Layout.SENSOR or named_as_lytro(scene)
+                job = as_views if is_sensor else replace(job, if_sensor=as_views)
+            jobs[atomic.real(scene), job.output] = job
     _refuse_clashes(jobs.values())
-    return list(jobs.values())
+    return _with_late_clashes(list(jobs.values()))
 
 
 def _subfolder(scene: Path, given: Path, for_ntire: bool) -> Path:
@@ -68,19 +81,33 @@ def _subfolder(scene: Path, given: Path, for_ntire: bool) -> Path:
 
 def _refuse_clashes(jobs: Iterable[Job]) -> None:
     """Refuse two jobs with one output, or with one's output inside the other's."""
-
-    def key(path: Path) -> str:
-        return str(path) if sys.platform == "linux" else str(path).casefold()
-
     seen: dict[str, Job] = {}
     for job in sorted(jobs, key=lambda job: len(job.output.parts)):
         for place in (job.output, *job.output.parents):
-            if other := seen.get(key(place)):
+            if other := seen.get(_key(place)):
                 raise OutputError(
                     f"{other.source} and {job.source} would both be written to {other.output}; "
                     "give the folder above them as the input, or rename one"
                 )
-        seen[key(job.output)] = job
+        seen[_key(job.output)] = job
+
+
+def _with_late_clashes(jobs: list[Job]) -> list[Job]:
+    """The jobs, with an error for each `if_sensor` whose folder another job may write to."""
+    outputs = [each.output for job in jobs for each in (job, job.if_sensor) if each]
+    claims = Counter(_key(place) for output in outputs for place in (output, *output.parents))
+
+    def checked(job: Job) -> Job:
+        if not job.if_sensor or claims[_key(job.if_sensor.output)] == 1:
+            return job
+        error = OutputError(f"{job.source}: another input has the same name; rename one")
+        return replace(job, if_sensor=replace(job.if_sensor, error=error))
+
+    return [checked(job) for job in jobs]
+
+
+def _key(path: Path) -> str:
+    return str(path) if sys.platform == "linux" else str(path).casefold()
 
 
 def protect(sources: Iterable[Path]) -> frozenset[Identity]:

@@ -19,6 +19,7 @@ from lfsr_cli.io.output.guard import Identity, OutputGuard
 from lfsr_cli.io.output.options import WriteOptions
 from lfsr_cli.io.output.plan import Outline, OutputPlan, plan_output
 from lfsr_cli.io.reader import ReadOptions
+from lfsr_cli.lightfield import LightField
 from lfsr_cli.system import machine
 
 _WRITING_SHARE = 0.15
@@ -92,15 +93,19 @@ class Batch:
         except Exception as error:
             return Outcome(job, Status.FAILED, error)
 
-    def _read_and_check(self, job: Job) -> Outcome | _Ready:
+    def _read_and_check(self, job: Job, source: LightField | None = None) -> Outcome | _Ready:
         if job.error:
             raise job.error
         start = time.monotonic()
+        if self.skip_existing and job.if_sensor and self._is_there(job.if_sensor):
+            return Outcome(job.if_sensor, Status.SKIPPED)
         guard = OutputGuard(job.output, self.overwrite, self.protected)
         if self.skip_existing and guard.taken and self._is_done(job):
             return Outcome(job, Status.SKIPPED)
         guard.check()
-        source = replace(self.read_options, any_range=True).read(job.source)
+        source = source or replace(self.read_options, any_range=True).read(job.source)
+        if job.if_sensor and source.storage.layout == Layout.SENSOR:
+            return self._read_and_check(job.if_sensor, source)
         task = self.operation.task_for(source)
         options = self.write_options
         if job.is_folder:
@@ -146,8 +151,12 @@ class Batch:
             "levels": self.read_options.levels,
             "views": self.read_options.selection.views,
             "crop": self.read_options.selection.crop,
+            **self.read_options.calibration.digests,
             **asdict(self.write_options),
         }
+
+    def _is_there(self, job: Job) -> bool:
+        return matching.mismatch(job.output, job.source, self._settings()) is None
 
     def _is_done(self, job: Job) -> bool:
         """Whether the existing output is this job's. If not, only `overwrite` lets it go on."""

@@ -41,6 +41,8 @@ def run_batch(
     with tempfile.TemporaryDirectory(prefix="lfsr-") as folder:
         pipes = Path(folder)  # Holds stdin and stdout as files.
         jobs = _jobs(batch_options, read_options.layout, write_options, pipes)
+        calibration = read_options.calibration
+        jobs = [job for job in jobs if not calibration.includes(job.source)] or jobs
         batch = Batch(
             operation,
             read_options,
@@ -48,7 +50,7 @@ def run_batch(
             batch_options.overwrite,
             batch_options.skip_existing,
             batch_options.dry_run,
-            protect(job.source for job in jobs),
+            protect([*(job.source for job in jobs), *calibration.paths]),
         )
         reporter = Reporter(batch_options, pipes)
         _run_with_progress(batch, jobs, reporter)

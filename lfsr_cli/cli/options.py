@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from lfsr_cli.choices import IMAGE_LAYOUTS, KNOWN_ORIENTATIONS, Layout, Levels, Naming, Orientation
+from lfsr_cli.choices import INPUT_LAYOUTS, KNOWN_ORIENTATIONS, Layout, Levels, Naming, Orientation
 from lfsr_cli.inference.precision import Precision
 from lfsr_cli.io.formats import IMAGE_FORMATS, Form
 from lfsr_cli.system import machine
@@ -114,13 +114,13 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON o
 form = together(
     click.option(
         "--layout",
-        type=Member(IMAGE_LAYOUTS),
+        type=Member(INPUT_LAYOUTS),
         help="How the input holds its views, where that is not found.",
     ),
     click.option(
         "--grid",
         type=Numbers("ROWSxCOLUMNS", "[xX\N{MULTIPLICATION SIGN}]", 2),
-        help="The grid of views, where that is not found.",
+        help="The grid of views, where that is not found; or how many to make of a sensor image.",
     ),
 )
 orientation = click.option(
@@ -159,11 +159,14 @@ def _read_options(
     views: int | None,
     crop: tuple[int, int, int, int] | None,
     levels: Levels | None,
+    white: Path | None,
+    dark: Path | None,
 ) -> "ReadOptions":
     from lfsr_cli.io.reader import ReadOptions
     from lfsr_cli.io.selection import Selection
+    from lfsr_cli.io.sensor.reading import CalibrationFiles
 
-    return ReadOptions(layout, grid, Selection(views, crop), levels)
+    return ReadOptions(layout, grid, Selection(views, crop), levels, CalibrationFiles(white, dark))
 
 
 def reading(views_help: str = "Keep the central NxN views.") -> Decorator:
@@ -181,6 +184,10 @@ def reading(views_help: str = "Keep the central NxN views.") -> Decorator:
             help="Whether grey input is full-range, or studio luma in 16..235.  "
             "[default: full; in a .mat of floats, by its values]",
         ),
+        click.option(
+            "--white", type=PATH, help="For sensor images: a capture of an evenly lit surface."
+        ),
+        click.option("--dark", type=PATH, help="For sensor images: a capture without light."),
     )(_read_options)
 
 

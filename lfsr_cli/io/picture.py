@@ -9,16 +9,25 @@ from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
 from lfsr_cli.io import images, limits, mosaic
 from lfsr_cli.io.detect import axes, mosaics
-from lfsr_cli.io.detect.hexagonal import is_hexagonal
 from lfsr_cli.io.formats.common.image import Header
-from lfsr_cli.lightfield import LightField, Storage, green_or_grey
+from lfsr_cli.io.sensor.calibration import Calibration
+from lfsr_cli.io.sensor.decoding import decode
+from lfsr_cli.io.sensor.finding import find_lenslets
+from lfsr_cli.io.sensor.grid import LensletGrid
+from lfsr_cli.io.sensor.reading import as_sensor_image
+from lfsr_cli.lightfield import LightField, Storage
 
 _LARGEST_SAMPLE = 1 << 26
 """A larger image is not decoded just to see what it is. An ESLF has 40 million pixels."""
 
 
-def read_picture(path: Path, layout: Layout | None, grid: tuple[int, int] | None) -> LightField:
-    """The views in an image file. The pixels settle `layout` and `grid` where they are None."""
+def read_picture(
+    path: Path, layout: Layout | None, grid: tuple[int, int] | None, views: int | None
+) -> LightField:
+    """The views in an image file. The pixels settle `layout` and `grid` where they are None.
+
+    Of a sensor image, only the central `views` a side are made.
+    """
     if layout == Layout.VIEWS:
         raise InputError(f"{path}: --layout views takes the folder, not one of its files")
     header = images.read_header(path)
@@ -26,16 +35,11 @@ def read_picture(path: Path, layout: Layout | None, grid: tuple[int, int] | None
     image = images.read_pixels(header)
     if header.stack:
         return _read_pages(header, image, layout, grid)
-    reading = mosaics.find_reading(header, image, layout, grid)
-    # A sensor's colour filter or lenslets can pass for those of a mosaic.
-    may_be_raw = not layout and (reading is None or reading.layout == Layout.LENSLET)
-    if may_be_raw and is_hexagonal(green_or_grey(image)):
-        raise InputError(
-            f"{path}: a raw sensor image with hexagonal lenslets; decode it into views "
-            "first, with LFToolbox or plenopticam"
-        )
+    reading = _interpret(header, image, layout, grid)
     if reading is None:
-        return _read_other_layout(header, image, layout, grid)
+        raise mosaics.refusal(path, layout, grid)
+    if isinstance(reading, LensletGrid):
+        return decode(as_sensor_image(header, image), Calibration(), grid, views, reading)
     quilt_grid = reading.grid if reading.layout == Layout.QUILT else None
     storage = Storage(reading.layout, header.format, icc=header.icc, quilt_grid=quilt_grid)
     return LightField(mosaic.split(path, image, *reading), header.peak, storage=storage)
@@ -59,11 +63,17 @@ def _read_pages(
     return LightField(views, header.peak, storage=storage)
 
 
-def _read_other_layout(
+def _interpret(
     header: Header, image: np.ndarray, layout: Layout | None, grid: tuple[int, int] | None
-) -> LightField:
-    """The views in an image that is no plain mosaic, or the error that says what to give."""
-    raise mosaics.refusal(header.path, layout, grid)
+) -> mosaics.Reading | LensletGrid | None:
+    """How to split a mosaic, or the lenslets of a sensor image, or None for any other picture."""
+    lenslets = None if layout else find_lenslets(image)
+    if lenslets and not lenslets.is_whole:
+        return lenslets
+    # Dark corner views make a mosaic look like a sensor image, and dark corners do so for tiles.
+    reading = mosaics.find_reading(header, image, layout, grid)
+    is_tiled = reading is not None and reading.layout != Layout.LENSLET
+    return lenslets if lenslets and not is_tiled and not lenslets.is_centred else reading
 
 
 def holds_light_field(path: Path) -> bool:
@@ -74,4 +84,4 @@ def holds_light_field(path: Path) -> bool:
     if header.height * header.width > _LARGEST_SAMPLE:
         return False
     image = images.read_pixels(header)
-    return mosaics.find_reading(header, image, None, None) is not None
+    return _interpret(header, image, None, None) is not None

@@ -16,9 +16,9 @@ from lfsr_cli.io import contents, formats, images, picture
 from lfsr_cli.io.contents import PassedOver
 from lfsr_cli.io.detect import names, places
 from lfsr_cli.io.output import record
+from lfsr_cli.io.sensor.lytro_files import named_as_lytro
 from lfsr_cli.system import atomic
 
-RAW_SUFFIXES = (".lfp", ".lfr")
 _FEW = 4
 """Fewer numbered images than this never hide a scene that lies beside them."""
 _MANY = 9
@@ -92,17 +92,24 @@ def _walk(folder: Path, layout: Layout | None, barred: set[Path]) -> Findings:
             found.passed_over.append(objection)
         else:
             found.scenes.append(path)
-    found.scenes.sort()
-    if not found.scenes:
-        found.scenes = [entry for entry in entries if entry.suffix.lower() in RAW_SUFFIXES]
-        found.passed_over = [each for each in found.passed_over if each.path not in found.scenes]
+    decoded = [path for path in found.scenes if _is_decoded_already(path, found.scenes)]
+    found.scenes = sorted(set(found.scenes).difference(decoded))
+    found.passed_over += [PassedOver(path, "a raw file beside its views") for path in decoded]
     return found
+
+
+def _is_decoded_already(path: Path, scenes: list[Path]) -> bool:
+    """Whether a raw file lies beside what a decoder made of it, like `IMG_1__Decoded.mat`."""
+    if not named_as_lytro(path):
+        return False
+    made = (each for each in scenes if each.parent == path.parent and not named_as_lytro(each))
+    return any(each.name == path.stem or each.name.startswith(f"{path.stem}_") for each in made)
 
 
 def _walk_beside_pictures(
     folder: Path, entries: list[Path], layout: Layout | None, barred: set[Path]
 ) -> Findings:
-    """The arrays among a folder's entries, and the scenes in its subfolders."""
+    """The arrays and raw files among a folder's entries, and the scenes in its subfolders."""
     barred = barred | {folder.resolve()}
     found = Findings()
     for entry in entries:
@@ -114,7 +121,7 @@ def _walk_beside_pictures(
             found.passed_over += below.passed_over
         elif not entry.exists() and (not entry.suffix or formats.named_as_array(entry)):
             found.scenes.append(entry)  # Reading it says what is wrong with the link.
-        elif formats.named_as_array(entry) and entry.is_file():
+        elif (formats.named_as_array(entry) or named_as_lytro(entry)) and entry.is_file():
             found.scenes.append(entry)
         else:
             found.passed_over.append(PassedOver(entry, contents.NOT_READ))
@@ -158,7 +165,7 @@ def _prevails(family: names.Family, others: list[Path]) -> bool:
         return not folders and not (arrays and is_one_for_each_array)
     if all(names.is_by_product(path) and not path.is_dir() for path in others):
         return True
-    scenes = len(folders) + len(arrays)
+    scenes = len(folders) + len(arrays) + sum(map(named_as_lytro, others))
     if (count < _FEW and scenes) or (count < _MANY and scenes > 1):
         return False
     return _show_parallax(family.files)

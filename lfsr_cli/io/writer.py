@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -71,7 +72,7 @@ def store(
     if plan.storage.layout == Layout.VIEWS:
         staged = guard.stage_folder(workspace)
         files = _write_views(field, plan, staged, advance)
-        guard.commit_folder(staged, record.Record(files, dict(job), _notes(plan)))
+        guard.commit_folder(staged, record.Record(files, dict(job), _notes(field, plan)))
         return
     staged = workspace / "new"
     if isinstance(plan.format, ArrayFormat):
@@ -82,13 +83,13 @@ def store(
         _write_mosaic(field, plan, staged, advance)
     if embedded.can_hold(plan.format):
         digest = _flushed_digest(staged, embedded.array_digest)
-        made = record.Record({}, dict(job), _notes(plan), array_sha256=digest)
+        made = record.Record({}, dict(job), _notes(field, plan), array_sha256=digest)
         embedded.write(staged, made.as_json())
         atomic.flush(staged)
         guard.commit_file(staged, None)
     else:
         files = {guard.resolved.name: _flushed_digest(staged, lambda path: record.digest([path]))}
-        guard.commit_file(staged, record.Record(files, dict(job), _notes(plan)))
+        guard.commit_file(staged, record.Record(files, dict(job), _notes(field, plan)))
 
 
 def _flushed_digest(path: Path, digest: Callable[[Path], str]) -> str:
@@ -167,7 +168,7 @@ def _as_stored(field: LightField, plan: OutputPlan) -> LightField:
     return LightField(views, plan.peak, plan.keeps_luma(field), plan.storage)
 
 
-def _notes(plan: OutputPlan) -> dict[str, Any]:
+def _notes(field: LightField, plan: OutputPlan) -> dict[str, Any]:
     """What the record must say for the result to be read back as it was."""
     storage = plan.storage
     notes: dict[str, Any] = {}
@@ -175,6 +176,8 @@ def _notes(plan: OutputPlan) -> dict[str, Any]:
         notes |= {"layout": storage.layout, "grid": plan.stored_grid}
     if storage.layout == Layout.VIEWS and storage.names is not None:
         notes["names"] = storage.names.tolist()
+    if field.lattice:
+        notes["lattice"] = asdict(field.lattice)
     if storage.ppm_peak:
         notes["ppm_peak"] = storage.ppm_peak
     file_holds_icc = isinstance(plan.format, ImageFormat) and plan.format.icc

@@ -51,7 +51,8 @@ def guard_for(
     path: Path, overwrite: bool, inputs: Sequence[tuple[Path, ReadOptions]]
 ) -> OutputGuard:
     """The guard of an output that is made from `inputs`, and must replace none of their files."""
-    scenes = (scene for root, options in inputs for scene in find_scenes(root, options.layout))
+    scenes = [scene for root, options in inputs for scene in find_scenes(root, options.layout)]
+    scenes += [each for _, options in inputs for each in options.calibration.paths]
     protected = identities(each for scene in scenes for each in (scene, *source_files(scene)))
     return OutputGuard(path, overwrite, protected)
 

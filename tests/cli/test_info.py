@@ -79,8 +79,7 @@ def test_real_samples(lfsr, name, layout, side, width, height, orientation):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("raw-hexagonal.jpg", "sensor image"),
-        ("processed-lytro.lfp", "LFToolbox"),
+        ("processed-lytro.lfp", "no sensor data"),
         ("ordinary-photo.png", "ordinary"),
     ],
 )

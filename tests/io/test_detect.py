@@ -56,16 +56,6 @@ def test_flags_settle_what_the_pixels_do_not(tmp_path):
             read(path, **flags)
 
 
-def test_a_sensor_image_is_refused(tmp_path):
-    y, x = np.indices((300, 300))
-    waves = sum(
-        np.cos(0.7 * (x * np.cos(a) + y * np.sin(a))) for a in np.pi / 6 + np.arange(3) * np.pi / 3
-    )
-    image = drawn(0, (1, 1), (300, 300))[0, 0, ..., :1] * (waves[..., None] + 2) / 5
-    with pytest.raises(LfsrError, match="raw sensor image"):
-        read(save_image(tmp_path / "a.png", image.astype("u1")))
-
-
 @pytest.mark.parametrize("name", ["cat_qs4x3a0.75.png", "renamed.png"])
 def test_a_quilt_is_one_row_and_is_written_back_as_it_came(tmp_path, name):
     rail = scene((1, 12), (48, 64))

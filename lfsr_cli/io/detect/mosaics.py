@@ -78,7 +78,8 @@ def refusal(source: object, layout: Layout | None, grid: Grid | None) -> InputEr
         return InputError(f"{source}: its pixels show no {layout} grid; give --grid ROWSxCOLUMNS")
     return InputError(
         f"{source}: this looks like one ordinary picture, not a light field; give a folder of "
-        "views, or if it is a mosaic, --layout lenslet|tiled|quilt and --grid ROWSxCOLUMNS"
+        "views, or for a mosaic --layout lenslet|tiled|quilt and --grid ROWSxCOLUMNS, "
+        "or for a sensor image --white"
     )
 
 

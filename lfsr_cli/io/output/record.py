@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from lfsr_cli.choices import Layout
+from lfsr_cli.imaging.lattice import Lattice
 from lfsr_cli.io.output import embedded
 from lfsr_cli.system import atomic
 
@@ -135,11 +136,17 @@ def _is_grid_of_names(rows: list[list[str]]) -> bool:
     return is_rectangle and all(_is_plain_name(name) for row in rows for name in row if name)
 
 
+def _is_lattice(fields: dict[str, Any]) -> bool:
+    lattice = Lattice(**fields)
+    return 0 <= lattice.phase <= 1 and 0 < lattice.frequency < 1
+
+
 _NOTE_CHECKS: dict[str, Callable[[Any], object]] = {
     "layout": Layout,
     "grid": lambda grid: len(grid) == 2 and all(map(_is_count, grid)),
     "names": _is_grid_of_names,
     "ppm_peak": _is_count,
+    "lattice": _is_lattice,
     "icc": base64.b64decode,
 }
 """For a damaged note, each of these raises or gives something false."""

@@ -1,5 +1,5 @@
 """What a plenoptic camera records, decoded into views.
 
-`finding` finds the lenslets in an image, `calibration` measures white and dark images,
-`lytro` reads raw files, and `decoding` makes the views.
+`reading` opens the files, with `lytro` for raw ones. `finding` finds the lenslets in an image,
+`calibration` measures white and dark images, and `decoding` makes the views.
 """

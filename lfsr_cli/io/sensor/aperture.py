@@ -23,7 +23,7 @@ _RIM = (np.abs(_PLANE) > 0.42) & (np.abs(_PLANE) < 0.52)
 
 _LENSLETS = 40
 """The most lenslets on a side that are averaged."""
-_WELL_LIT = 0.55
+_WELL_LIT = 0.7
 """The least brightness of a view, over that of the brightest."""
 _ABOVE_GAPS = 0.25
 """A view is also this share of the way from the darkest point to the brightest."""

@@ -111,9 +111,10 @@ def _check_lenslets(source: object, grey: np.ndarray, white: White) -> None:
     if own := find_lenslets(grey[..., None]):
         if expected.matches(own):
             return
-        theirs = "them in other places" if str(own) == str(expected) else expected
+        is_alike = str(own.summary) == str(expected.summary)
+        theirs = "them in other places" if is_alike else expected.summary
         raise InputError(
-            f"{source}: it has {own} and the white image {white.image.source} has "
+            f"{source}: it has {own.summary} and the white image {white.image.source} has "
             f"{theirs}; give --white an image from the same camera and settings"
         )
     # A few bright specks on black show no lattice. Still, no light falls between the lenslets.

@@ -1,6 +1,7 @@
 """Decoding a sensor image into views."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from lfsr_cli.io.sensor.grid import LensletGrid
 from lfsr_cli.io.sensor.image import SensorImage
 from lfsr_cli.io.sensor.resampling import Raster
 from lfsr_cli.io.sensor.sampling import Sampler
-from lfsr_cli.lightfield import LightField, Storage, quantize
+from lfsr_cli.lightfield import LightField, quantize
 from lfsr_cli.system import machine
 
 Grid = tuple[int, int]
@@ -23,15 +24,15 @@ Grid = tuple[int, int]
 
 def decode(
     image: SensorImage,
-    calibration: Calibration = Calibration(),  # noqa: B008 (it is frozen)
-    lenslets: LensletGrid | None = None,
+    calibration: Calibration,
     grid: Grid | None = None,
     views: int | None = None,
+    lenslets: LensletGrid | None = None,
 ) -> LightField:
     """The views in a sensor image, at its depth.
 
-    `lenslets` saves finding them again; a white image's take their place. `grid` is how many views
-    span the aperture, and only the central `views` a side of those are made.
+    `grid` is how many views span the aperture, and only the central `views` a side of those are
+    made. `lenslets` saves finding them again.
     """
     aperture = calibration.aperture(image, lenslets)
     lenslets = aperture.lenslets
@@ -54,7 +55,7 @@ def decode(
         centre = sampler.views(np.zeros((1, 1), complex))[0, 0]
         evening = brightness.Evening.towards(centre, aperture.black / image.peak)
 
-    storage = Storage(Layout.SENSOR, lenslets=lenslets.summary)
+    storage = replace(image.storage, layout=Layout.SENSOR, lenslets=lenslets.summary)
     finished = _finish(image, linear, evening)
     return LightField(finished, image.peak, storage=storage, lattice=raster.lattice)
 

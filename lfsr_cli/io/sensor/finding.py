@@ -33,7 +33,7 @@ def find_lenslets(pixels: np.ndarray, known: bool = False) -> LensletGrid | None
 
     Lenslets repeat exactly, wherever there is light, as bright round or square spots. Less evidence
     will do where the image is `known` to come from a sensor. A mosaic with dark corner views has
-    lenslets too: see `LensletGrid.is_mosaic`.
+    lenslets too: see `LensletGrid.is_whole`.
     """
     height, width = pixels.shape[:2]
     smallest = spectrum.FEWEST_LENSLETS * spectrum.SMALLEST_PITCH
@@ -95,10 +95,14 @@ def _is_convincing(fit: Fit) -> bool:
 
 
 def _shows_apertures(grey: np.ndarray, grid: LensletGrid) -> bool:
-    """Whether the mean lenslet is a bright, round or square spot with darker gaps around it."""
-    aperture = measure_aperture(1 + ripple(grey, grid.pitch)[0], grid)
+    """Whether the mean lenslet is a bright, round or square spot with darker gaps around it.
+
+    A scene's own pattern can give that either to the brightness or to its ripple, but not to both.
+    """
+    plain = measure_aperture(grey, grid)
+    fine = measure_aperture(1 + ripple(grey, grid.pitch)[0], grid)
     return (
-        aperture.side_contrast > _SIDE_CONTRAST
-        and aperture.corner_contrast > _CORNER_CONTRAST
-        and aperture.pointedness < _POINTEDNESS
+        min(plain.side_contrast, fine.side_contrast) > _SIDE_CONTRAST
+        and min(plain.corner_contrast, fine.corner_contrast) > _CORNER_CONTRAST
+        and fine.pointedness < _POINTEDNESS
     )

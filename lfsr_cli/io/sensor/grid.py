@@ -12,8 +12,8 @@ import numpy as np
 
 from lfsr_cli.lightfield import Lenslets
 
-_WHOLE_PIXELS, _WHOLE_SHARE = 0.5, 3e-4
-"""A mosaic's lenslets seem to drift by up to this many pixels plus this share of its side."""
+_WHOLE_PIXELS, _WHOLE_PITCHES = 0.6, 0.05
+"""Parallax makes a mosaic's blocks seem to drift across it, by up to the larger of these."""
 _CENTRED = 0.15
 """In pitches: how far from the middle of its square a mosaic's aperture may lie."""
 _SAME = 0.25
@@ -35,12 +35,9 @@ class LensletGrid:
     """The sensor's height and width."""
 
     @property
-    def packing(self) -> str:
-        return "hexagonal" if self.hexagonal else "square"
-
-    @property
     def summary(self) -> Lenslets:
-        return Lenslets(self.packing, round(self.pitch, 4), round(self.rotation, 4) + 0.0)
+        packing = "hexagonal" if self.hexagonal else "square"
+        return Lenslets(packing, round(self.pitch, 4), round(self.rotation, 4) + 0.0)
 
     @property
     def pitch(self) -> float:
@@ -69,20 +66,25 @@ class LensletGrid:
         return 0.5 if self.hexagonal else 0.0
 
     @property
-    def is_mosaic(self) -> bool:
-        """Whether the image is whole, unturned squares of pixels, each centred on a lenslet."""
-        whole = round(self.pitch)
-        if self.hexagonal or any(side % whole for side in self.size):
-            return False
-        height, width = self.size
-        for step, expected, side in ((self.along, whole, width), (self.across, whole * 1j, height)):
-            if abs(step - expected) * side / whole > _WHOLE_PIXELS + _WHOLE_SHARE * side:
-                return False
-        within = np.array([self.origin.real, self.origin.imag]) + 0.5
-        return bool(np.abs(within / whole % 1 - 0.5).max() <= _CENTRED)
+    def block(self) -> tuple[int, int]:
+        """The height and width of a square lenslet, in whole pixels."""
+        return round(abs(self.across)), round(self.pitch)
 
-    def __str__(self) -> str:
-        return f"{self.packing} lenslets of {self.pitch:.3f} pixels at {self.rotation:+.2f}°"
+    @property
+    def is_whole(self) -> bool:
+        """Whether the image divides into unturned blocks of one lenslet each, as a mosaic does."""
+        errors = self.across - 1j * self.block[0], self.along - self.block[1]
+        drift = max(_WHOLE_PIXELS, _WHOLE_PITCHES * self.pitch)
+        return not self.hexagonal and all(
+            side % whole == 0 and abs(error) * side / whole <= drift
+            for side, whole, error in zip(self.size, self.block, errors, strict=True)
+        )
+
+    @property
+    def is_centred(self) -> bool:
+        """Whether each of those blocks has its lenslet in the middle."""
+        blocks = (np.array([self.origin.imag, self.origin.real]) + 0.5) / self.block
+        return bool(np.abs(blocks % 1 - 0.5).max() <= _CENTRED)
 
     def points(self, rows: np.ndarray, positions: np.ndarray) -> np.ndarray:
         """The points on the sensor of places among the lenslets."""

@@ -1,11 +1,12 @@
 """A sensor image, as it was read from a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from lfsr_cli.io.sensor.color import CameraColor
+from lfsr_cli.lightfield import Storage
 
 Region = tuple[slice, slice] | tuple[np.ndarray, np.ndarray]
 
@@ -20,6 +21,7 @@ class SensorImage:
     """The value of white; 1 for floats."""
     color: CameraColor | None = None
     """For a raw file, whose pixels are linear camera RGB: the way from those to sRGB."""
+    storage: Storage = field(default_factory=Storage)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pixels", _without_alpha(self.pixels))

@@ -13,6 +13,8 @@ from lfsr_cli.io.sensor.lytro_files import read_frame
 from lfsr_cli.lightfield import quantize
 
 _PEAK = 65535
+_NOISE = np.float32(_PEAK / 500)
+"""Differences below this say nothing of a ratio."""
 _TILES = {
     "r": (("r", "gr", "gb", "b"), cv2.COLOR_BayerRGGB2RGB),
     "gr": (("gr", "r", "b", "gb"), cv2.COLOR_BayerGRBG2RGB),
@@ -81,4 +83,18 @@ def _demosaic(bayer: np.ndarray, details: Any) -> np.ndarray:
         black, white = levels["black"][name], levels["white"][name]
         plane = (bayer[y::2, x::2].astype(np.float32) - black) * (1 / (white - black))
         scaled[y::2, x::2] = quantize(plane, _PEAK)
-    return cv2.cvtColor(scaled, conversion)
+    return _following_green(cv2.cvtColor(scaled, conversion), conversion)
+
+
+def _following_green(rgb: np.ndarray, conversion: int) -> np.ndarray:
+    """`rgb`, with the detail that its red and blue lack taken from its green.
+
+    Their pixels lie too far apart to follow a lenslet's rim, which would colour the outer views.
+    Green, demosaiced as if it were red or blue, shows what they have lost.
+    """
+    green = np.ascontiguousarray(rgb[..., 1])
+    as_others = cv2.cvtColor(green, conversion)
+    for channel in (0, 2):
+        gain = (green + _NOISE) / (as_others[..., channel] + _NOISE)
+        rgb[..., channel] = cv2.multiply(gain, rgb[..., channel], dtype=cv2.CV_16U)
+    return rgb

@@ -13,9 +13,8 @@ from typing import Any
 
 from lfsr_cli.errors import InputError
 
-SIGNATURE = b"\x89LFP\r\n\x1a\n"
-SUFFIXES = (".lfr", ".lfp", ".raw")
-
+_SIGNATURE = b"\x89LFP\r\n\x1a\n"
+_CONTAINERS = (".lfr", ".lfp")
 _FILE_HEADER = 16
 _SECTION = struct.Struct(">4s8xI45s35x")
 """The kind of a section, the size of its data and its name. Zeros pad the data."""
@@ -29,7 +28,20 @@ _LARGEST_FILE = 1 << 29
 
 def is_lytro(path: Path) -> bool:
     """Whether a file is named as Lytro's are, or starts as its containers do."""
-    return path.suffix.lower() in SUFFIXES or _is_container(path)
+    return path.suffix.lower() in (*_CONTAINERS, ".raw") or _is_container(path)
+
+
+def named_as_lytro(path: Path) -> bool:
+    """Whether a file that was come across in a folder is one. Anything may be called `.raw`."""
+    return path.suffix.lower() in _CONTAINERS or metadata_beside(path) is not None
+
+
+def metadata_beside(path: Path) -> Path | None:
+    """The file with the metadata of a `.raw` file."""
+    if path.suffix.lower() != ".raw":
+        return None
+    endings = (each for ending in _METADATA_ENDINGS for each in (ending, ending.upper()))
+    return next(filter(Path.is_file, (path.with_name(path.stem + end) for end in endings)), None)
 
 
 def read_frame(path: Path) -> tuple[bytes, Any]:
@@ -43,7 +55,12 @@ def read_frame(path: Path) -> tuple[bytes, Any]:
         return _from_container(path)
     if path.suffix.lower() != ".raw":
         raise InputError(f"{path}: it does not start as a Lytro file does; copy it again")
-    metadata = json.loads(_metadata_beside(path).read_bytes())
+    if (beside := metadata_beside(path)) is None:
+        raise InputError(
+            f"{path}: a Lytro .raw file needs its metadata beside it, "
+            f"as {path.stem}.txt or {path.stem}.json"
+        )
+    metadata = json.loads(beside.read_bytes())
     if "master" in metadata:  # As the camera stores its own white images.
         metadata = _first_frame(metadata["master"])["metadata"]
     return path.read_bytes(), metadata["image"]
@@ -51,7 +68,7 @@ def read_frame(path: Path) -> tuple[bytes, Any]:
 
 def _is_container(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(len(SIGNATURE)) == SIGNATURE
+        return file.read(len(_SIGNATURE)) == _SIGNATURE
 
 
 def _from_container(path: Path) -> tuple[bytes, Any]:
@@ -94,14 +111,3 @@ def _sections(path: Path) -> tuple[bytes, dict[str, bytes]]:
 def _first_frame(contents: Any) -> Any:
     frames = contents["frames"] if "frames" in contents else contents["picture"]["frameArray"]
     return frames[0]["frame"]
-
-
-def _metadata_beside(path: Path) -> Path:
-    for ending in _METADATA_ENDINGS:
-        for spelling in (ending, ending.upper()):
-            if (candidate := path.with_name(path.stem + spelling)).is_file():
-                return candidate
-    raise InputError(
-        f"{path}: a Lytro .raw file needs its metadata beside it, "
-        f"as {path.stem}.txt or {path.stem}.json"
-    )

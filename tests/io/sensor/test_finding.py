@@ -6,7 +6,7 @@ import pytest
 from cameras import Camera
 from hypothesis import given
 from hypothesis import strategies as st
-from support import drawn, scene
+from support import drawn, lenslet, scene
 
 from lfsr_cli.io.sensor.finding import find_lenslets
 from lfsr_cli.lightfield import quantize
@@ -82,6 +82,13 @@ def test_patterns_are_no_lenslets(name, side, rotation):
     points = (np.arange(400) + 1j * np.arange(320)[:, None]) * np.exp(1j * np.radians(rotation))
     picture = PATTERNS[name](points.real / side, points.imag / side).astype(np.uint8)
     assert find_lenslets(cv2.GaussianBlur(picture, (0, 0), 0.8)[..., None]) is None
+
+
+def test_a_mosaic_of_a_checkerboard_has_no_lenslets():
+    y, x = np.indices((120, 130))
+    board = np.uint8(30 + 190 * (((x + 0.035 * y) // 13 + (y - 0.035 * x) // 13) % 2))
+    views = np.array([[board[r : r + 110, c : c + 120] for c in range(5)] for r in range(5)])
+    assert find_lenslets(lenslet(views[::-1, ::-1, ..., None])) is None
 
 
 def test_a_view_has_no_lenslets():
