@@ -72,8 +72,7 @@ def _interpret(
         return lenslets
     # Dark corner views make a mosaic look like a sensor image, and dark corners do so for tiles.
     reading = mosaics.find_reading(header, image, layout, grid)
-    is_tiled = reading is not None and reading.layout != Layout.LENSLET
-    return lenslets if lenslets and not is_tiled and not lenslets.is_centred else reading
+    return lenslets if reading is None and lenslets and not lenslets.is_centred else reading
 
 
 def holds_light_field(path: Path) -> bool:
