@@ -190,7 +190,9 @@ def drifts_steadily(views: np.ndarray) -> bool:
 
 def difference(first: np.ndarray, second: np.ndarray) -> float:
     """The root mean square difference in brightness of two views [h, w, channels]."""
-    return float(np.sqrt(np.square(parallax.brightness(first) - parallax.brightness(second)).mean()))
+    return float(
+        np.sqrt(np.square(parallax.brightness(first) - parallax.brightness(second)).mean())
+    )
 
 
 def show_one_scene(first: np.ndarray, second: np.ndarray) -> bool:

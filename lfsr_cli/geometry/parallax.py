@@ -77,7 +77,9 @@ def _track_from(
     return np.where((tracked_both_ways & came_back)[:, None], flow, np.nan)
 
 
-def likeness(start: np.ndarray, end: np.ndarray, points: np.ndarray, flow: np.ndarray) -> np.ndarray:
+def likeness(
+    start: np.ndarray, end: np.ndarray, points: np.ndarray, flow: np.ndarray
+) -> np.ndarray:
     """The correlation of each point's surroundings with those where its flow leads; 0 if lost."""
     if not len(points):
         return np.empty(0)

@@ -57,7 +57,9 @@ def propose_counts(lines: np.ndarray, lenslet_period: int) -> list[Count]:
             return False
         if not coarse.repeats:
             return True
-        return difference(length // fine.tiles) < _AS_ALIKE * difference(length // coarse.tiles) + 1e-6
+        return (
+            difference(length // fine.tiles) < _AS_ALIKE * difference(length // coarse.tiles) + 1e-6
+        )
 
     counts = [
         Count(count, _has_seams(steps, count, lenslet_period), repeats(count))

@@ -24,7 +24,7 @@ _AGREEMENT, _COVERAGE = 0.6, 0.15
 """The least shares of the lit part, and of the whole image, that show the lenslets."""
 _KNOWN_AGREEMENT = 0.25
 """The first of those, in an image that is known to have lenslets."""
-_SIDE_CONTRAST, _CORNER_CONTRAST = 0.06, 0.15
+_SIDE_CONTRAST, _CORNER_CONTRAST, _RIPPLE_CONTRAST = 0.06, 0.15, 0.06
 _POINTEDNESS = 0.3
 
 
@@ -97,12 +97,13 @@ def _is_convincing(fit: Fit) -> bool:
 def _shows_apertures(grey: np.ndarray, grid: LensletGrid) -> bool:
     """Whether the mean lenslet is a bright, round or square spot with darker gaps around it.
 
-    A scene's own pattern can give that either to the brightness or to its ripple, but not to both.
+    An overtone of a chessboard makes such a spot too, but not in the ripple, which ignores edges.
     """
-    plain = measure_aperture(grey, grid)
-    fine = measure_aperture(1 + ripple(grey, grid.pitch)[0], grid)
+    aperture = measure_aperture(grey, grid)
+    in_ripple = measure_aperture(1 + ripple(grey, grid.pitch)[0], grid)
     return (
-        min(plain.side_contrast, fine.side_contrast) > _SIDE_CONTRAST
-        and min(plain.corner_contrast, fine.corner_contrast) > _CORNER_CONTRAST
-        and fine.pointedness < _POINTEDNESS
+        aperture.side_contrast > _SIDE_CONTRAST
+        and aperture.corner_contrast > _CORNER_CONTRAST
+        and aperture.pointedness < _POINTEDNESS
+        and in_ripple.corner_contrast > _RIPPLE_CONTRAST
     )

@@ -41,9 +41,10 @@ def test_pitch_rotation_and_centres(pitch, hexagonal, rotation, radius):
         Camera((2048, 2048), 99.4, False, 2.1),
         Camera((900, 1100), 61.3, True, -0.7),
         Camera((500, 500), 21.7, True, 0.2, radius=0.2),
+        Camera((900, 900), 27.3, False, 0.1, radius=0.55),
     ],
 )
-def test_wide_lenslets_and_narrow_apertures(camera):
+def test_wide_lenslets_and_odd_apertures(camera):
     assert_found(camera, frame(camera))
 
 
