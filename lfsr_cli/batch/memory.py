@@ -17,6 +17,8 @@ _GROWTH_IN_READING = 40
 
 def needs_scratch(result_bytes: int, plan: OutputPlan) -> bool:
     """Whether a result of this size should be gathered in a scratch file."""
+    if not result_bytes:
+        return False
     largest = _LARGEST_IN_MEMORY * (1 if plan.storage.layout == Layout.VIEWS else 2)
     return result_bytes > min(largest, machine.free_memory() // 3)
 
@@ -33,7 +35,7 @@ def holds_both(result_bytes: int, next_source: Path) -> bool:
 
 def check_encoder(plan: OutputPlan) -> None:
     """Refuse a result whose encoder holds more of it at once than the memory can."""
-    if not isinstance(plan.format, ImageFormat):
+    if not isinstance(plan.format, ImageFormat) or not plan.format.copies_in_memory:
         return
     share_at_once = 1.0
     if plan.storage.layout == Layout.VIEWS:
