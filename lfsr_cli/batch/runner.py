@@ -55,6 +55,8 @@ class _Ready:
     plan: OutputPlan
     guard: OutputGuard
     uses_scratch: bool
+    source: dict[str, str]
+    """Its name and digest when it was read, which may be long before its turn."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,10 @@ class Batch:
         writer.check(guard, plan, task.scratch_bytes if uses_scratch else 0)
         seconds = time.monotonic() - start
         planned = Outcome(job, Status.PLANNED, None, Outline.of(source), plan, seconds=seconds)
-        return planned if self.dry_run else _Ready(planned, task, plan, guard, uses_scratch)
+        if self.dry_run:
+            return planned
+        described = matching.describe_source(job.source)
+        return _Ready(planned, task, plan, guard, uses_scratch, described)
 
     def _make(self, ready: _Ready, advance: Advance) -> Outcome:
         planned, start = ready.planned, time.monotonic()
@@ -132,7 +137,7 @@ class Batch:
     def _compute_and_store(self, ready: _Ready, advance: Advance) -> dict[str, Any]:
         """Make one result, and return the task's remarks on how it ran."""
         guard = ready.guard
-        made_by = matching.describe_source(ready.planned.job.source) | self._settings()
+        made_by = ready.source | self._settings()
         with guard.workspace() as workspace:
             scratch_folder = guard.scratch_folder() if ready.uses_scratch else None
             result = ready.task.compute(scratch_folder, _part_of(advance, 1 - _WRITING_SHARE))

@@ -78,3 +78,15 @@ def test_a_damaged_record_counts_as_none(lfsr, folder, damage):
         Path(path).write_bytes(text)
         np.testing.assert_array_equal(read(result).views, scene())
         lfsr(*job, "--skip-existing").refused("no record")
+
+
+def test_the_precision_that_ran_is_noted_and_not_compared(lfsr, tmp_path):
+    save_views(tmp_path / "scene", scene((2, 2), (8, 8)))
+    job = ("upscale", "scene", "-o", "out", "--skip-existing", "--json")
+    lfsr(*job, "--device", "cpu", "--precision", "float32").ok()
+    path = Path("out/.lfsr.json")
+    stored = json.loads(path.read_bytes())
+    assert (stored["job"]["device"], stored["job"]["precision"]) == ("cpu", "float32")
+    stored["job"] |= {"device": "cuda:1", "precision": "float16"}
+    path.write_text(json.dumps(stored))
+    assert lfsr(*job).ok().json[0]["status"] == "skipped"

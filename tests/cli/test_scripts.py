@@ -142,7 +142,7 @@ def test_no_input_ends_a_batch(lfsr, three):
 
 
 @pytest.mark.parametrize(
-    ("owner", "step"), [(jobs, "find_scenes"), (ReadOptions, "read"), (writer, "store")]
+    ("owner", "step"), [(jobs, "search"), (ReadOptions, "read"), (writer, "store")]
 )
 def test_not_even_a_bug_ends_a_batch(lfsr, three, monkeypatch, owner, step):
     steps = iter([getattr(owner, step), lambda *a, **k: 1 / 0, getattr(owner, step)])
@@ -150,6 +150,26 @@ def test_not_even_a_bug_ends_a_batch(lfsr, three, monkeypatch, owner, step):
     outcome = lfsr("convert", *three, "--out-dir", "o")
     assert (outcome.status, outcome.out, sorted(os.listdir("o"))) == (1, "o/a\no/c\n", ["a", "c"])
     assert outcome.err.startswith("lfsr: b: lfsr has a bug (ZeroDivisionError")
+
+
+def test_a_picture_that_is_passed_over_is_named(lfsr, tmp_path):
+    save_views(tmp_path / "data/scene", scene((2, 3)))
+    save_image(tmp_path / "data/depth.png", scene()[0, 0])
+    Path("data/notes.txt").touch()
+    for output in (["--out-dir", "o"], ["-o", "one"]):
+        err = lfsr("convert", "data", *output).ok().err
+        assert "data: passed over depth.png" in err and "notes" not in err
+
+
+def test_an_input_that_changes_after_it_was_read_is_not_taken_as_done(lfsr, three, monkeypatch):
+    def changing(*arguments, opener=pipeline.open_enlarger):
+        save_views(Path("a"), scene((2, 3), seed=1))
+        return opener(*arguments)
+
+    monkeypatch.setattr(pipeline, "open_enlarger", changing)
+    job = ("upscale", "a", "-o", "out", "--skip-existing", *QUICK)
+    lfsr(*job).ok()
+    lfsr(*job).refused("another source")
 
 
 def test_a_wrong_device_ends_a_batch_at_once(lfsr, three):

@@ -134,7 +134,8 @@ IMAGES = ["png", "tiff", "jpg", "bmp", "ppm", "webp"]
 OUTPUTS = [
     *[("out", {"format": format}) for format in IMAGES],
     *[(f"out.{format}", {"to": "tiled"}) for format in IMAGES],
-    *[(f"out.{format}", {}) for format in ("mat", "h5", "npy")],
+    *[(f"out.{format}", {}) for format in ("mat", "h5", "npy", "npz")],
+    ("out.tif", {"to": "pages"}),
 ]
 
 
