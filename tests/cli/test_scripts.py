@@ -142,7 +142,7 @@ def test_no_input_ends_a_batch(lfsr, three):
 
 
 @pytest.mark.parametrize(
-    ("owner", "step"), [(jobs, "search"), (ReadOptions, "read"), (writer, "store")]
+    ("owner", "step"), [(jobs, "find_scenes"), (ReadOptions, "read"), (writer, "store")]
 )
 def test_not_even_a_bug_ends_a_batch(lfsr, three, monkeypatch, owner, step):
     steps = iter([getattr(owner, step), lambda *a, **k: 1 / 0, getattr(owner, step)])

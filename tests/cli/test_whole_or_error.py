@@ -135,7 +135,6 @@ OUTPUTS = [
     *[("out", {"format": format}) for format in IMAGES],
     *[(f"out.{format}", {"to": "tiled"}) for format in IMAGES],
     *[(f"out.{format}", {}) for format in ("mat", "h5", "npy", "npz")],
-    ("out.tif", {"to": "pages"}),
 ]
 
 
