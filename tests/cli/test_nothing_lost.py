@@ -108,7 +108,7 @@ MISTAKES = {
         "p.png",
         ["ordinary", "--layout"],
     ),
-    "lytro": (lambda f: Path("a.LFR").write_bytes(b"\x89LFP\r\n\x1a\n\0"), "a.LFR", ["LFToolbox"]),
+    "lytro": (lambda f: Path("a.LFR").write_bytes(b"\x89LFP\r\n\x1a\n\0"), "a.LFR", ["cut short"]),
 }
 
 
