@@ -40,12 +40,12 @@ class Aperture:
     @property
     def side_contrast(self) -> float:
         """How much darker than its middle a lenslet is where it meets another; 1 is black."""
-        return 1 - self._relative(self._neighbours / 2)
+        return 1 - self._relative(self.lenslets.neighbours / 2)
 
     @property
     def corner_contrast(self) -> float:
         """The same for the gaps where three or four lenslets meet."""
-        return 1 - self._relative(self._corners)
+        return 1 - self._relative(self.lenslets.gaps)
 
     @property
     def pointedness(self) -> float:
@@ -53,8 +53,8 @@ class Aperture:
 
         It is 0 for a disc, below 0 for a square, and 1 for a chessboard's square on its point.
         """
-        to_sides = self._relative(0.43 * self._neighbours)
-        to_corners = self._relative(0.43 * self._corners / abs(self._corners[0]))
+        to_sides = self._relative(0.43 * self.lenslets.neighbours)
+        to_corners = self._relative(0.43 * self.lenslets.gaps / abs(self.lenslets.gaps[0]))
         return (to_sides - to_corners) / max(self.corner_contrast, 1e-6)
 
     @cached_property
@@ -62,7 +62,7 @@ class Aperture:
         """Half the side, in pixels, of the largest central square that is well lit throughout."""
         pitch = self.lenslets.pitch
         # The square's corners stay half a pixel within their own lenslet.
-        towards_neighbour = (self._neighbours * (1 + 1j)).real.max()
+        towards_neighbour = (self.lenslets.neighbours * (1 + 1j)).real.max()
         half_sides = np.linspace(0.5, (pitch / 2 - 0.5) / towards_neighbour, 100)
         edges = half_sides[:, None] / pitch * np.array([1, 1j, -1, -1j])
         dimmest = np.minimum(self._at(edges).mean(1), self._at(edges * (1 + 1j)).mean(1))
@@ -81,16 +81,6 @@ class Aperture:
         equal_shares = (2 * self.reach + 1) / count
         end_to_end = 2 * self.reach / (count - 1) if count > 1 else equal_shares
         return min(equal_shares, end_to_end)
-
-    @property
-    def _neighbours(self) -> np.ndarray:
-        count = 6 if self.lenslets.hexagonal else 4
-        return np.exp(2j * np.pi * np.arange(count) / count)
-
-    @property
-    def _corners(self) -> np.ndarray:
-        pairs = self._neighbours + np.roll(self._neighbours, 1)
-        return pairs / (3 if self.lenslets.hexagonal else 2)
 
     def _relative(self, places: np.ndarray) -> float:
         """The mean light at `places`, over that in the middle."""

@@ -10,7 +10,7 @@ from lfsr_cli.io.sensor import spectrum
 from lfsr_cli.io.sensor.aperture import measure_aperture
 from lfsr_cli.io.sensor.fitting import Fit, fit_grid, ripple
 from lfsr_cli.io.sensor.grid import LensletGrid
-from lfsr_cli.io.sensor.image import to_grey
+from lfsr_cli.io.sensor.image import sample, to_grey
 
 LARGEST_SIDE = 32766
 """OpenCV interpolates in no larger image."""
@@ -24,7 +24,9 @@ _AGREEMENT, _COVERAGE = 0.6, 0.15
 """The least shares of the lit part, and of the whole image, that show the lenslets."""
 _KNOWN_AGREEMENT = 0.25
 """The first of those, in an image that is known to have lenslets."""
-_SIDE_CONTRAST, _CORNER_CONTRAST, _RIPPLE_CONTRAST = 0.06, 0.15, 0.06
+_SIDE_CONTRAST, _CORNER_CONTRAST, _USUAL_CONTRAST = 0.06, 0.15, 0.06
+_SAMPLED = 40
+"""Lenslets on a side."""
 _POINTEDNESS = 0.3
 
 
@@ -95,15 +97,23 @@ def _is_convincing(fit: Fit) -> bool:
 
 
 def _shows_apertures(grey: np.ndarray, grid: LensletGrid) -> bool:
-    """Whether the mean lenslet is a bright, round or square spot with darker gaps around it.
-
-    An overtone of a chessboard makes such a spot too, but not in the ripple, which ignores edges.
-    """
+    """Whether the lenslets are bright, round or square spots with darker gaps around them."""
     aperture = measure_aperture(grey, grid)
-    in_ripple = measure_aperture(1 + ripple(grey, grid.pitch)[0], grid)
     return (
         aperture.side_contrast > _SIDE_CONTRAST
         and aperture.corner_contrast > _CORNER_CONTRAST
         and aperture.pointedness < _POINTEDNESS
-        and in_ripple.corner_contrast > _RIPPLE_CONTRAST
+        and _usual_contrast(grey, grid) > _USUAL_CONTRAST
     )
+
+
+def _usual_contrast(grey: np.ndarray, grid: LensletGrid) -> float:
+    """The contrast with all their corners that three in four bright lenslets reach.
+
+    An overtone of a chessboard or of tiled views gives spots on average, but not one by one.
+    """
+    centres = grid.spread_centres(_SAMPLED).reshape(-1, 1)
+    corners = sample(grey, centres + grid.along * grid.gaps).max(1)
+    middles = sample(grey, centres + grid.along * grid.gaps / 6).mean(1)
+    bright = middles >= np.quantile(middles, 0.95) / 2
+    return float(np.quantile(1 - corners[bright] / (middles[bright] + 1e-12), 0.25))

@@ -66,6 +66,17 @@ class LensletGrid:
         return 0.5 if self.hexagonal else 0.0
 
     @property
+    def neighbours(self) -> np.ndarray:
+        """The places of a lenslet's nearest ones, in pitches, with its row along the real axis."""
+        count = 6 if self.hexagonal else 4
+        return np.exp(2j * np.pi * np.arange(count) / count)
+
+    @property
+    def gaps(self) -> np.ndarray:
+        """The same for its corners, where three or four lenslets meet."""
+        return (self.neighbours + np.roll(self.neighbours, 1)) / (3 if self.hexagonal else 2)
+
+    @property
     def block(self) -> tuple[int, int]:
         """The height and width of a square lenslet, in whole pixels."""
         return round(abs(self.across)), round(self.pitch)

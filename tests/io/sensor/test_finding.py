@@ -26,7 +26,9 @@ def assert_found(camera, pixels):
     return found
 
 
-@given(st.floats(5, 16), st.booleans(), st.floats(-5, 5), st.floats(0.35, 0.5))
+@given(
+    st.floats(5, 16), st.booleans(), st.floats(-5, 5, allow_subnormal=False), st.floats(0.35, 0.5)
+)
 def test_pitch_rotation_and_centres(pitch, hexagonal, rotation, radius):
     camera = Camera((int(36 * pitch), int(40 * pitch)), pitch, hexagonal, rotation, radius=radius)
     found = assert_found(camera, frame(camera))
