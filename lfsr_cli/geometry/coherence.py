@@ -132,6 +132,16 @@ class Motion:
         return min(line.movement for line in self.lines) > _STILL
 
     @property
+    def has_equal_steps(self) -> bool:
+        """Whether rows and columns are as far apart, as behind one lens and in most rigs."""
+        if len(self.lines) < 2:
+            return False
+        steps = np.array([np.abs(line.usual[:, line.axis]) for line in self.lines])
+        first, second = steps[:, np.isfinite(steps).all(0)]
+        excess = np.abs(first - second) - _SLACK * np.maximum(first, second)
+        return bool(np.median(excess) < 3 * _STILL)
+
+    @property
     def has_depth(self) -> bool:
         """Whether parts of the scene move differently, as those of a flat pattern do not."""
         line = max(self.lines, key=lambda line: line.movement)

@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+import sweep
 from support import drawn, lenslet, save_image, scene, tiled
 
 from lfsr_cli import LfsrError, LightField, read, write
@@ -75,3 +76,44 @@ def test_a_quilt_is_written_as_its_name_says(tmp_path):
         write(rail, tmp_path / "a_qs8x6.png", to="quilt")
     with pytest.raises(LfsrError, match="one row of cameras"):
         write(LightField(scene()), tmp_path / "b.png", to="quilt")
+
+
+@pytest.mark.parametrize("grid", [(3, 3), (7, 7), (15, 15)])
+def test_a_layout_or_a_grid_alone_is_enough(tmp_path, grid):
+    for layout in (lenslet, tiled):
+        path = save_image(tmp_path / "a.png", layout(scene(grid)))
+        for flag in ({"layout": layout.__name__}, {"grid": grid}):
+            np.testing.assert_array_equal(read(path, **flag).views, scene(grid))
+
+
+@pytest.mark.parametrize("layout", [lenslet, tiled])
+@pytest.mark.parametrize("channel", range(3))
+def test_one_lit_channel_is_enough(tmp_path, layout, channel):
+    views = scene() * np.eye(3, dtype="u1")[channel]
+    np.testing.assert_array_equal(read(save_image(tmp_path / "a.png", layout(views))).views, views)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 500), (200, 200)])
+@pytest.mark.parametrize("level", [0, 255])
+def test_a_blank_image_is_refused(tmp_path, size, level):
+    with pytest.raises(LfsrError, match="--grid"):
+        read(save_image(tmp_path / "a.png", np.full((*size, 3), level, "u1")))
+
+
+def test_a_contact_sheet_of_different_scenes_is_refused(tmp_path):
+    pictures = np.array([scene((1, 1), seed=seed)[0, 0] for seed in range(9)])
+    with pytest.raises(LfsrError, match="ordinary picture"):
+        read(save_image(tmp_path / "a.png", tiled(pictures.reshape(3, 3, 40, 48, 3))))
+
+
+def test_a_slice_of_the_sweep(tmp_path):
+    rng = np.random.default_rng(0)
+    cases = list(sweep.chart_cases(rng, repeats=2))
+    for seed, side in enumerate([5, 9, 5]):
+        views = drawn(seed, (side, side), (96, 96))
+        cases += sweep.scene_cases(f"rendered {seed}", views, rng)
+        cases += [sweep.altered_picture(f"view {seed}", views[0, 0, ..., 1], rng) for _ in range(4)]
+    outcomes = [(case.group, sweep.outcome(case, tmp_path)) for case in cases]
+    assert {outcome for _, outcome in outcomes} == {"right", "refused"}
+    full_grids = [outcome for group, outcome in outcomes if group == sweep.REAL]
+    assert full_grids.count("refused") <= sweep.MOST_REFUSED * len(full_grids)

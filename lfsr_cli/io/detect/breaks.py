@@ -8,12 +8,12 @@ movement breaks off.
 import numpy as np
 
 from lfsr_cli.geometry.coherence import Line, Motion, difference, within_rim
+from lfsr_cli.io.detect.lines import JPEG_BLOCK
 
 _LEAST_BREAK, _PLAIN_BREAK = 0.2, 0.4
 """Pixels by which the step from one lenslet to the next differs from a step within one."""
 _WIDE_BREAK = 3
 """Corners are lost across a break this long, and often within the lenslet too."""
-_JPEG_BLOCK = 8
 _MOST_ENLARGED = 4
 _NOISE = 0.04
 """In pixels."""
@@ -29,22 +29,36 @@ def between_lenslets(views: np.ndarray, motion: Motion, periods: tuple[int, int]
     across = columns, periods[1], (-1, 0), [row[-1][:, :-1], row[0][:, 1:]]
     down = rows, periods[0], (0, -1), [column[-1][:-1], column[0][1:]]
     axes = [axis for axis in (across, down) if axis[0] > 1]
-    # Smooth enlargement leaves a faint rhythm, and a faint break, in a square of few pixels.
-    may_be_enlarged = rows == columns <= _MOST_ENLARGED
-    least_if_vouched = _LEAST_BREAK if may_be_enlarged else _LEAST_BREAK / 2
+    is_agreed_square = periods == (rows, columns) == (columns, rows) and rows % JPEG_BLOCK != 0
     for line, (count, period, whole_pixel, wrap) in zip(motion.lines, axes, strict=True):
         # The steps through a lenslet and on to the next add up to a whole pixel.
         expected = count * line.departure(np.divide(whole_pixel, count))
         found = line.departure(Line.along(wrap, motion.points).flows[0])
-        within = within_rim(line.departure(line.flows)).max()
-        is_wide = expected > _WIDE_BREAK and found >= 1
+        if min(found, expected) < _least_break(count, count == period, rows == columns):
+            return False
         # JPEG's blocks can make two lenslets pass for one, with a lesser break between them.
-        margin = 6 if count % _JPEG_BLOCK == 0 and rows != columns else 2.5
-        is_as_expected = margin * within < found < 2 * expected + _PLAIN_BREAK
-        least = least_if_vouched if count == period else _PLAIN_BREAK
-        if min(found, expected) < least or not (is_wide or is_as_expected):
+        may_be_two = count % JPEG_BLOCK == 0 and rows != columns
+        if expected > _WIDE_BREAK and found >= 1 and count == period and not may_be_two:
+            continue
+        is_beyond_doubt = is_agreed_square and count > _MOST_ENLARGED
+        margin = 4 if may_be_two else 1.3 if is_beyond_doubt else 2.5
+        if found < margin * within_rim(line.departure(line.flows)).max():
+            return False
+        corners_are_lost = found == 1
+        if not (
+            corners_are_lost or expected / 2 - _LEAST_BREAK < found < 2 * expected + _PLAIN_BREAK
+        ):
             return False
     return True
+
+
+def _least_break(count: int, is_vouched_for: bool, is_square: bool) -> float:
+    if count == 2:  # With one step there is no other to judge it by.
+        return 2 * _PLAIN_BREAK
+    if not is_vouched_for:
+        return _PLAIN_BREAK
+    # Smooth enlargement leaves a faint rhythm, and a faint break, in a square of few pixels.
+    return _LEAST_BREAK if is_square and count <= _MOST_ENLARGED else _LEAST_BREAK / 2
 
 
 def could_be_blocks(motion: Motion, grid: tuple[int, int], may_be_enlarged: bool) -> bool:
@@ -53,18 +67,18 @@ def could_be_blocks(motion: Motion, grid: tuple[int, int], may_be_enlarged: bool
     Those move as a picture's views do, only less.
     """
     side = max(grid)
-    if side % _JPEG_BLOCK and not (may_be_enlarged and side <= _MOST_ENLARGED):
+    if side % JPEG_BLOCK and not (may_be_enlarged and side <= _MOST_ENLARGED):
         return False
-    if [line.axis for line in motion.lines] == [1, 0]:
+    if [line.axis for line in motion.lines] == [1, 0] and motion.movement > 2 * _NOISE:
         return False
     flows = np.concatenate([line.disparities for line in motion.lines])
     return bool(np.mean((flows > -1 / side - _NOISE) & (flows < _NOISE)) > 0.7)
 
 
 def drift_far(views: np.ndarray) -> bool:
-    """Whether the scene changes more within a lenslet than from one to the next, on both axes."""
+    """Whether the scene changes more within a lenslet than from one to the next."""
     row, column = views[views.shape[0] // 2], views[:, views.shape[1] // 2]
     centre = row[len(row) // 2]
     across = difference(row[0], row[-1]) > 1.5 * difference(centre[:, 1:], centre[:, :-1])
     down = difference(column[0], column[-1]) > 1.5 * difference(centre[1:], centre[:-1])
-    return across and down
+    return across or down

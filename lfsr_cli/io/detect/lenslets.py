@@ -5,67 +5,75 @@ nearby pixels differ depends on where in the lenslet they are. In a photograph i
 by JPEG's blocks.
 """
 
-from functools import cache
-
 import cv2
 import numpy as np
 
 from lfsr_cli.imaging.color import RGB_TO_YCBCR, SPAN
-from lfsr_cli.io.detect.lines import possible_counts
+from lfsr_cli.io.detect.lines import JPEG_BLOCK, possible_counts
 
-_LEAST_POWER = 0.035
+_LEAST_POWER = 0.01
 """The least periodic variance, in squared natural logarithms, that counts as lenslets."""
 _SIGNIFICANCE = 5
 """How many times the variance that chance would give is discounted."""
 _NEARLY_THE_BEST = 0.8
 """Multiples of the true period explain as much as it does, and its divisors far less."""
-_BLOCK = 8
 _BLOCK_STEP = 0.05
 """The steps between JPEG's blocks reach this share of the brightness."""
+_BLOCK_POWER = 0.035
+"""What lenslets of that period must reach, where they slope as a photograph's blocks do."""
 _JPEG_BLOCKING = 7
-"""In any JPEG file, blocks can reach this many times `_LEAST_POWER`."""
+"""In any JPEG file, blocks can reach this many times `_BLOCK_POWER`."""
 
 
 def find_period(lines: np.ndarray, blocking: float) -> int:
     """The pixels under one lenslet along `lines`, or 1. `blocking` is from `worst_blocking`."""
 
-    @cache
-    def profiles(floor: float) -> list[np.ndarray]:
-        return [_brightness(lines), *(_contrast(lines, lag, floor) for lag in (1, 2, 3))]
-
-    def power_at(period: int, floor: float = 1e-12) -> float:
-        return sum(_periodic_power(profile, period) for profile in profiles(floor))
-
-    powers = {period: power_at(period) for period in possible_counts(lines.shape[1])}
+    profiles = _profiles(lines)
+    powers = {period: _power(profiles, period) for period in possible_counts(lines.shape[1])}
     enough = _NEARLY_THE_BEST * max(powers.values(), default=0)
     strong = [period for period, power in powers.items() if power > enough]
     if not strong:
         return 1
     period = min(strong)
-    if period % _BLOCK == 0 and _slopes_like_a_photograph(lines, period):
-        is_real = power_at(period, floor=_BLOCK_STEP**2) > blocking * _LEAST_POWER
+    if period % JPEG_BLOCK == 0 and _slopes_like_a_photograph(lines, period):
+        is_real = _power(_profiles(lines, floor=_BLOCK_STEP**2), period) > blocking * _BLOCK_POWER
     else:
         is_real = powers[period] > _LEAST_POWER
     return period if is_real else 1
+
+
+def has_period(lines: np.ndarray, period: int) -> bool:
+    """Whether lines show this rhythm beyond doubt. JPEG's blocks may explain theirs."""
+    if period % JPEG_BLOCK == 0 or lines.shape[1] < 4 * period:
+        return False
+    return _power(_profiles(lines), period) > _BLOCK_POWER
 
 
 def propose_grids(periods: tuple[int, int], has_blocks: bool) -> list[tuple[int, int]]:
     """The grids that the periods down and across suggest. Most are square.
 
     An axis may show no lenslets because its views move as a picture's pixels lie, and may show
-    too long a period because of JPEG's blocks or a decoder's alternate rows.
+    too long a period because of JPEG's blocks.
     """
     grids = [periods] if min(periods) > 1 else []
     for side, other in (periods, periods[::-1]):
-        is_doubtful = other in (1, 2 * side) or (has_blocks and other % _BLOCK == 0)
+        is_doubtful = other == 1 or (has_blocks and other % JPEG_BLOCK == 0)
         if side > 1 and side != other and is_doubtful:
             grids.append((side, side))
     return grids
 
 
 def worst_blocking(image: np.ndarray, is_jpeg: bool) -> float:
-    """How many times the least power of lenslets JPEG's blocks could reach in this image."""
+    """How many times `_BLOCK_POWER` JPEG's blocks could reach in this image."""
     return max(_JPEG_BLOCKING if is_jpeg else 1, _jpeg_step(image) / 2)
+
+
+def _profiles(lines: np.ndarray, floor: float = 1e-12) -> list[np.ndarray]:
+    return [_brightness(lines), *(_contrast(lines, lag, floor) for lag in (1, 2, 3))]
+
+
+def _power(profiles: list[np.ndarray], period: int) -> float:
+    return sum(_periodic_power(profile, period) for profile in profiles)
 
 
 def _brightness(lines: np.ndarray) -> np.ndarray:
@@ -121,10 +129,12 @@ def _jpeg_step(image: np.ndarray) -> float:
 def _block_tilts(image: np.ndarray) -> np.ndarray:
     """The size of luma's first horizontal DCT coefficient, in about 64 rows of JPEG's blocks."""
     height, width, channels = image.shape
-    down, across = height // _BLOCK, width // _BLOCK
-    whole_blocks = image[: _BLOCK * down, : _BLOCK * across]
-    blocks = whole_blocks.reshape(down, _BLOCK, across, _BLOCK, channels)[:: max(down // 64, 1)]
+    down, across = height // JPEG_BLOCK, width // JPEG_BLOCK
+    whole_blocks = image[: JPEG_BLOCK * down, : JPEG_BLOCK * across]
+    blocks = whole_blocks.reshape(down, JPEG_BLOCK, across, JPEG_BLOCK, channels)[
+        :: max(down // 64, 1)
+    ]
     to_luma = RGB_TO_YCBCR[0, :3] / SPAN if channels >= 3 else np.ones(1)
     column_sums = blocks[..., : len(to_luma)].sum(1) @ to_luma
-    half_wave = np.cos(np.pi * np.arange(1, 2 * _BLOCK, 2) / (2 * _BLOCK))
+    half_wave = np.cos(np.pi * np.arange(1, 2 * JPEG_BLOCK, 2) / (2 * JPEG_BLOCK))
     return np.abs(column_sums @ half_wave) / 32**0.5

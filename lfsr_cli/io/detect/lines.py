@@ -4,6 +4,7 @@ import numpy as np
 
 from lfsr_cli.geometry.parallax import brightness
 
+JPEG_BLOCK = 8
 _LARGEST_GRID = 33
 _SMALLEST_VIEW = 8
 _LINES = 384

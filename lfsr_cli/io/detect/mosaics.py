@@ -14,7 +14,7 @@ from lfsr_cli.errors import InputError
 from lfsr_cli.geometry.coherence import Motion, camera_motion, drifts_steadily
 from lfsr_cli.io import mosaic
 from lfsr_cli.io.detect import breaks, lenslets, tiles
-from lfsr_cli.io.detect.lines import sample_lines
+from lfsr_cli.io.detect.lines import JPEG_BLOCK, sample_lines
 from lfsr_cli.io.formats.common.image import Header
 
 Grid = tuple[int, int]
@@ -24,6 +24,7 @@ Lines = tuple[np.ndarray, np.ndarray]
 _UNEVEN_QUILT = (9, 5)
 """Looking Glass's first displays take these tiles, in a square whose side they do not divide."""
 _MOST_ASPECT = 4
+_LEAST_SEAMLESS_SIDE = 24
 _LONGEST_SEAMLESS_STEP = 0.05
 """As a share of a tile's side. Tiles that repeat as they lie cannot have moved far."""
 
@@ -113,16 +114,21 @@ def _tiled_readings(
         grid = down.tiles, across.tiles
         if not _is_plausible(image, down, across) or any(map(tiles.is_pattern, lines, grid)):
             continue
+        if _tile_shows_lenslets(image, grid, periods):
+            continue
         readings = (Reading(layout, grid) for layout in layouts)
-        seams = down.has_seams, across.has_seams
-        has_seams = any(seams) if down.tiles == across.tiles else all(seams)
-        if found := next((each for each in readings if _are_tiles(image, each, has_seams)), None):
+        seamless = [down.has_seams, across.has_seams].count(False)
+        if found := next((each for each in readings if _are_tiles(image, each, seamless)), None):
             passed.append(found)
     if Layout.QUILT in layouts and image.shape[:2] in ((4096, 4096), (8192, 8192)):
         uneven = Reading(Layout.QUILT, _UNEVEN_QUILT)
-        passed += [uneven] if _are_tiles(image, uneven, has_seams=False) else []
+        passed += [uneven] if _are_tiles(image, uneven, seamless_axes=2) else []
     # Blocks of several views move as single views do.
-    return [each for each in passed if not any(_divides(each, other) for other in passed)]
+    finest = [each for each in passed if not any(_divides(each, other) for other in passed)]
+    if len(finest) < 2:
+        return finest
+    motions = {each: _motion(image, each) for each in finest}
+    return [each for each, motion in motions.items() if motion and motion.has_equal_steps] or finest
 
 
 def _is_plausible(image: np.ndarray, down: tiles.Count, across: tiles.Count) -> bool:
@@ -130,6 +136,17 @@ def _is_plausible(image: np.ndarray, down: tiles.Count, across: tiles.Count) -> 
     shorter, longer = sorted([image.shape[0] / down.tiles, image.shape[1] / across.tiles])
     is_one_seam = down.tiles * across.tiles == 2 and not (down.repeats and across.repeats)
     return longer <= _MOST_ASPECT * shorter and not is_one_seam
+
+
+def _tile_shows_lenslets(image: np.ndarray, grid: Grid, periods: Grid) -> bool:
+    """Whether the whole image's rhythm is there in one tile too, and so is not from repetition."""
+    if min(periods) == 1:
+        return False
+    tile = mosaic.split("", image, Layout.TILED, grid)[0, 0]
+    return all(
+        lenslets.has_period(sample_lines(lying), period)
+        for lying, period in zip((tile.swapaxes(0, 1), tile), periods, strict=True)
+    )
 
 
 def _divides(coarse: Reading, fine: Reading) -> bool:
@@ -143,19 +160,28 @@ def _readings_of_grid(image: np.ndarray, grid: Grid) -> list[Reading]:
         passed.append(Layout.TILED)
     elif _motion(image, Reading(Layout.QUILT, grid)):
         passed.append(Layout.QUILT)
-    elif not passed and _are_tiles(image, Reading(Layout.TILED, grid), has_seams=True):
-        passed.append(Layout.TILED)
+    elif not passed and mosaic.fits(image, Layout.TILED, grid):
+        passed += (
+            [Layout.TILED] if drifts_steadily(mosaic.split("", image, Layout.TILED, grid)) else []
+        )
     return [Reading(layout, grid) for layout in passed]
 
 
-def _are_tiles(image: np.ndarray, reading: Reading, has_seams: bool) -> bool:
+def _are_tiles(image: np.ndarray, reading: Reading, seamless_axes: int) -> bool:
     motion = _motion(image, reading)
     if motion is None or not motion.moves:
-        may_drift = has_seams and reading.layout == Layout.TILED and mosaic.fits(image, *reading)
+        may_drift = not seamless_axes and reading.layout == Layout.TILED
         return may_drift and drifts_steadily(mosaic.split("", image, *reading))
+    if not seamless_axes:
+        return True
     # Without seams, only depth tells views from the equal parts of a pattern.
-    side = min(np.divide(image.shape[:2], reading.grid))
-    return has_seams or (motion.has_depth and bool(motion.movement < _LONGEST_SEAMLESS_STEP * side))
+    rows, columns = reading.grid
+    is_vouched_for = motion.has_depth or (rows == columns and seamless_axes == 1)
+    side = min(image.shape[0] / rows, image.shape[1] / columns)
+    if reading.layout == Layout.TILED and min(rows, columns) > 1 and not motion.has_equal_steps:
+        return False
+    is_small_step = motion.movement < _LONGEST_SEAMLESS_STEP * side
+    return is_vouched_for and is_small_step and side >= _LEAST_SEAMLESS_SIDE
 
 
 def _are_lenslets(image: np.ndarray, grid: Grid, periods: Grid, may_be_enlarged: bool) -> bool:
@@ -165,7 +191,13 @@ def _are_lenslets(image: np.ndarray, grid: Grid, periods: Grid, may_be_enlarged:
     views = mosaic.split("", image, Layout.LENSLET, grid)
     motion = camera_motion(views)
     if motion is None:
-        return grid == periods and drifts_steadily(views) and breaks.drift_far(views)
+        is_beyond_doubt = grid == periods == grid[::-1] and grid[0] % JPEG_BLOCK != 0
+        return is_beyond_doubt and drifts_steadily(views) and breaks.drift_far(views)
+    if len(motion.lines) == 2 and not motion.has_equal_steps:
+        return False
+    centre = sample_lines(views[grid[0] // 2, grid[1] // 2])
+    if not motion.has_depth and tiles.is_pattern(centre, 1):
+        return False
     if not motion.moves or breaks.could_be_blocks(motion, grid, may_be_enlarged):
         return False
     return breaks.between_lenslets(views, motion, periods)

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lfsr_cli.io.detect.lines import possible_counts
+from lfsr_cli.io.detect.lines import JPEG_BLOCK, possible_counts
 
 _SHARP = 1.3
 """How many times larger the step at a seam is than the steps near it."""
-_NEAR = np.array([-2, -1, 1, 2])
-_JPEG_BLOCK = np.array([-8, 8])
+_NEAR = (-2, -1, 1, 2)
 _ALIKE = 0.6
 """The most that adjacent tiles differ, beside parts of the image that do not correspond."""
 _DIP = 0.85
@@ -85,17 +84,14 @@ def is_pattern(lines: np.ndarray, count: int) -> bool:
 
 
 def _has_seams(steps: np.ndarray, count: int, lenslet_period: int) -> bool:
-    """Whether the cuts into `count` parts stand out, apart from those that fewer parts would have."""
+    """Whether the cuts into `count` parts stand out, not just those that fewer parts would have."""
     numbers = np.arange(1, count)
     cuts = numbers * ((len(steps) + 1) // count) - 1
     # JPEG's blocks and the rims of lenslets make steps too, so a seam must stand out from those.
-    usual = np.maximum.reduce(
-        [
-            steps[np.add.outer(cuts, offsets).clip(0, len(steps) - 1)].mean(1)
-            for offsets in (_NEAR, _JPEG_BLOCK, np.array([-lenslet_period, lenslet_period]))
-        ]
-    )
+    neighbours = _NEAR, (-JPEG_BLOCK, JPEG_BLOCK), (-lenslet_period, lenslet_period)
+    means = [steps.take(np.add.outer(cuts, each), mode="clip").mean(1) for each in neighbours]
+    usual = np.max(means, axis=0)
     ratios = steps[cuts] / (usual + 0.02 * steps.mean() + 1e-9)
     shared_with = np.array([gcd(int(number), count) for number in numbers])
-    medians = [np.quantile(ratios[shared_with == factor], 0.3) for factor in set(shared_with)]
-    return bool(min(medians) > _SHARP)
+    weaker = [np.quantile(ratios[shared_with == factor], 0.3) for factor in set(shared_with)]
+    return bool(min(weaker) > _SHARP)
