@@ -1,5 +1,6 @@
 import json
 import re
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -58,6 +59,9 @@ def lfsr(capfd, tmp_path, monkeypatch):
 
     yield call
     machine.limit_threads(None)
+    if "torch" in sys.modules:
+        # The command line turns this on, and hypothesis then refuses to draw floats.
+        sys.modules["torch"].set_flush_denormal(False)
 
 
 @pytest.fixture

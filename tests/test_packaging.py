@@ -8,6 +8,7 @@ def test_every_folder_of_code_is_packaged():
     folders = {
         ".".join([package, *module.parent.relative_to(ROOT / home).parts])
         for package, home in setuptools["package-dir"].items()
-        for module in (ROOT / home).rglob("*.py")
+        for pattern in ("*.py", "*.js")
+        for module in (ROOT / home).rglob(pattern)
     }
     assert set(setuptools["packages"]) == folders
