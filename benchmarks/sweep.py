@@ -1,10 +1,11 @@
 """Read hundreds of mosaics without flags, and count those misread and refused.
 
-    python benchmarks/sweep.py ../shared [--seed N] [--every N]
+    python benchmarks/sweep.py ../shared [--seed N] [--zoom N]
 
 Mosaics are small crops of every scene in the folder, and of test charts, stripes and flat frames:
 tiled and under lenslets, on grids from 1x2 to 17x17, as PNG and as JPEG. The folder's single
-pictures must all be refused. The status is 1 if any is misread, or too many are refused.
+pictures must all be refused, enlarged or compressed too.
+The status is 1 if any is misread, or too many are refused.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -54,7 +55,7 @@ def mosaics_of(group: str, name: str, views: np.ndarray, rng: Rng) -> Iterator[C
         yield Case(group, name, image, suffix, quality, (layout, views.shape[:2]))
 
 
-def scene_cases(name: str, views: np.ndarray, rng: Rng) -> Iterator[Case]:
+def scene_cases(name: str, views: np.ndarray, rng: Rng, zoom: int = 1) -> Iterator[Case]:
     """Crops of one scene on several grids, half of them in another orientation."""
     side = min(views.shape[:2])
     sides = [side, side, *rng.integers(3, side + 1, side // 2 + 1)]
@@ -62,15 +63,15 @@ def scene_cases(name: str, views: np.ndarray, rng: Rng) -> Iterator[Case]:
     grids += [SMALL_GRIDS[index] for index in rng.choice(len(SMALL_GRIDS), 2)]
     for rows, columns in grids:
         top, left = (side - rows) // 2, (side - columns) // 2
-        part = _crop(views[top : top + rows, left : left + columns], rng)
+        part = _crop(views[top : top + rows, left : left + columns], rng, zoom)
         part = (part, part, part[:, ::-1], part.swapaxes(0, 1))[rng.integers(4)]
         group = REAL if min(rows, columns) >= 3 else "real scenes, smaller grids"
         yield from mosaics_of(group, name, part, rng)
 
 
-def _crop(views: np.ndarray, rng: Rng) -> np.ndarray:
+def _crop(views: np.ndarray, rng: Rng, zoom: int) -> np.ndarray:
     """A random region, passing over those that are blank."""
-    size = np.minimum(rng.choice(SIDES, 2), views.shape[2:4])
+    size = np.minimum(zoom * rng.choice(SIDES, 2), views.shape[2:4])
     for _ in range(20):
         y, x = rng.integers(views.shape[2:4] - size + 1)
         part = views[:, :, y : y + size[0], x : x + size[1]]
@@ -113,11 +114,11 @@ def _chart(kind: str, y: np.ndarray, x: np.ndarray, period: float) -> np.ndarray
     return (125 + 95 * level).astype(np.uint8)[..., None]
 
 
-def shared_cases(shared: Path, rng: Rng) -> Iterator[Case]:
+def shared_cases(shared: Path, rng: Rng, zoom: int = 1) -> Iterator[Case]:
     folders = {path.parent for path in shared.glob("lightfields/**/view_00_00.png")}
     inputs = [path for path in shared.glob("inputs/*") if path.is_dir() or "x" in path.stem[-3:]]
     for path in sorted([*folders, *inputs]):
-        yield from scene_cases(path.name, read(path).views, rng)
+        yield from scene_cases(path.name, read(path).views, rng, zoom)
     for path in sorted(shared.glob("lightfields/textures/*.png")):
         image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
         assert image is not None
@@ -153,14 +154,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--every", type=int, default=1, help="try only every Nth case")
+    parser.add_argument("--zoom", type=int, default=1, help="crop views N times as large")
     arguments = parser.parse_args()
     rng = np.random.default_rng(arguments.seed)
 
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     with tempfile.TemporaryDirectory() as folder:
-        for cases in (chart_cases(rng), shared_cases(arguments.shared, rng)):
-            for case in islice(cases, None, None, arguments.every):
+        for cases in (chart_cases(rng), shared_cases(arguments.shared, rng, arguments.zoom)):
+            for case in cases:
                 result = outcome(case, Path(folder))
                 tallies[case.group][result.split()[0]] += 1
                 if result.startswith("misread") or (result, case.group) == ("refused", REAL):

@@ -137,9 +137,10 @@ class Motion:
         if len(self.lines) < 2:
             return False
         steps = np.array([np.abs(line.usual[:, line.axis]) for line in self.lines])
-        first, second = steps[:, np.isfinite(steps).all(0)]
-        excess = np.abs(first - second) - _SLACK * np.maximum(first, second)
-        return bool(np.median(excess) < 3 * _STILL)
+        steps = steps[:, np.isfinite(steps).all(0)]
+        mobile = steps.sum(0) >= np.median(steps.sum(0))
+        shorter, longer = sorted(np.median(steps[:, mobile], axis=1))
+        return bool(longer - shorter < _SLACK * longer + 2 * _STILL)
 
     @property
     def has_depth(self) -> bool:

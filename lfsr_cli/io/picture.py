@@ -19,6 +19,8 @@ from lfsr_cli.lightfield import LightField, Storage
 
 _LARGEST_SAMPLE = 1 << 26
 """A larger image is not decoded just to see what it is. An ESLF has 40 million pixels."""
+_COLOUR_CELL = 2
+"""The side of a sensor's colour filter pattern."""
 
 
 def read_picture(
@@ -67,12 +69,31 @@ def _interpret(
     header: Header, image: np.ndarray, layout: Layout | None, grid: tuple[int, int] | None
 ) -> mosaics.Reading | LensletGrid | None:
     """How to split a mosaic, or the lenslets of a sensor image, or None for any other picture."""
-    lenslets = None if layout else find_lenslets(image)
-    if lenslets and not lenslets.is_whole:
-        return lenslets
-    # Dark corner views make a mosaic look like a sensor image, and dark corners do so for tiles.
     reading = mosaics.find_reading(header, image, layout, grid)
-    return lenslets if reading is None and lenslets and not lenslets.is_centred else reading
+    if layout or (reading and reading.layout != Layout.LENSLET):
+        return reading  # What repeats from tile to tile can look like lenslets.
+    lenslets = find_lenslets(image)
+    if lenslets is None:
+        return reading
+    if _are_of_the_scene(lenslets, image):
+        return reading
+    if not lenslets.is_whole:
+        return lenslets
+    # Dark corner views make a mosaic look like a sensor image.
+    return reading or (None if lenslets.is_centred else lenslets)
+
+
+def _are_of_the_scene(spots: LensletGrid, image: np.ndarray) -> bool:
+    """Whether the image has a whole-pixel rhythm that these spots cannot cause.
+
+    It is then a mosaic of a chart, whose pattern beats with the lenslets.
+    """
+    side = mosaics.lenslet_side(image)
+    if side <= _COLOUR_CELL:
+        return False
+    ratio = max(side / spots.pitch, spots.pitch / side)
+    cycles = min(image.shape[:2]) / min(side, spots.pitch)
+    return bool(abs(ratio / round(ratio) - 1) * cycles > 1)
 
 
 def holds_light_field(path: Path) -> bool:

@@ -8,7 +8,9 @@ movement breaks off.
 import numpy as np
 
 from lfsr_cli.geometry.coherence import Line, Motion, difference, within_rim
-from lfsr_cli.io.detect.lines import JPEG_BLOCK
+from lfsr_cli.io.detect.lenslets import is_agreed_square
+from lfsr_cli.io.detect.lines import JPEG_BLOCK, sample_lines
+from lfsr_cli.io.detect.tiles import is_pattern
 
 _LEAST_BREAK, _PLAIN_BREAK = 0.2, 0.4
 """Pixels by which the step from one lenslet to the next differs from a step within one."""
@@ -29,7 +31,7 @@ def between_lenslets(views: np.ndarray, motion: Motion, periods: tuple[int, int]
     across = columns, periods[1], (-1, 0), [row[-1][:, :-1], row[0][:, 1:]]
     down = rows, periods[0], (0, -1), [column[-1][:-1], column[0][1:]]
     axes = [axis for axis in (across, down) if axis[0] > 1]
-    is_agreed_square = periods == (rows, columns) == (columns, rows) and rows % JPEG_BLOCK != 0
+    is_beyond_doubt = is_agreed_square((rows, columns), periods) and rows > _MOST_ENLARGED
     for line, (count, period, whole_pixel, wrap) in zip(motion.lines, axes, strict=True):
         # The steps through a lenslet and on to the next add up to a whole pixel.
         expected = count * line.departure(np.divide(whole_pixel, count))
@@ -40,7 +42,6 @@ def between_lenslets(views: np.ndarray, motion: Motion, periods: tuple[int, int]
         may_be_two = count % JPEG_BLOCK == 0 and rows != columns
         if expected > _WIDE_BREAK and found >= 1 and count == period and not may_be_two:
             continue
-        is_beyond_doubt = is_agreed_square and count > _MOST_ENLARGED
         margin = 4 if may_be_two else 1.3 if is_beyond_doubt else 2.5
         if found < margin * within_rim(line.departure(line.flows)).max():
             return False
@@ -61,13 +62,14 @@ def _least_break(count: int, is_vouched_for: bool, is_square: bool) -> float:
     return _LEAST_BREAK if is_square and count <= _MOST_ENLARGED else _LEAST_BREAK / 2
 
 
-def could_be_blocks(motion: Motion, grid: tuple[int, int], may_be_enlarged: bool) -> bool:
-    """Whether the views could be cut from flat blocks: JPEG's, or enlarged pixels that it blurred.
+def could_be_blocks(views: np.ndarray, motion: Motion, may_be_enlarged: bool) -> bool:
+    """Whether the views could be cut from flat blocks: JPEG's, a chart's, or enlarged pixels.
 
     Those move as a picture's views do, only less.
     """
-    side = max(grid)
-    if side % JPEG_BLOCK and not (may_be_enlarged and side <= _MOST_ENLARGED):
+    side = max(views.shape[:2])
+    may_have_blocks = side % JPEG_BLOCK == 0 or (may_be_enlarged and side <= _MOST_ENLARGED)
+    if not (may_have_blocks or is_pattern(sample_lines(views[0, 0]), 1)):
         return False
     if [line.axis for line in motion.lines] == [1, 0] and motion.movement > 2 * _NOISE:
         return False

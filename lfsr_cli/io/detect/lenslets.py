@@ -43,10 +43,17 @@ def find_period(lines: np.ndarray, blocking: float) -> int:
 
 
 def has_period(lines: np.ndarray, period: int) -> bool:
-    """Whether lines show this rhythm beyond doubt. JPEG's blocks may explain theirs."""
-    if period % JPEG_BLOCK == 0 or lines.shape[1] < 4 * period:
+    """Whether lines show this rhythm beyond doubt, and beyond what JPEG's blocks could give."""
+    if lines.shape[1] < 4 * period:
         return False
+    if period % JPEG_BLOCK == 0:
+        return _power(_profiles(lines, _BLOCK_STEP**2), period) > _JPEG_BLOCKING * _BLOCK_POWER
     return _power(_profiles(lines), period) > _BLOCK_POWER
+
+
+def is_agreed_square(grid: tuple[int, ...], periods: tuple[int, int]) -> bool:
+    """Whether both axes show this grid's period, and JPEG's blocks cannot be the cause."""
+    return grid == periods == grid[::-1] and grid[0] % JPEG_BLOCK != 0
 
 
 def propose_grids(periods: tuple[int, int], has_blocks: bool) -> list[tuple[int, int]]:

@@ -6,7 +6,7 @@ from lfsr_cli.geometry.parallax import brightness
 
 JPEG_BLOCK = 8
 _LARGEST_GRID = 33
-_SMALLEST_VIEW = 8
+SMALLEST_VIEW = 8
 _LINES = 384
 
 
@@ -26,5 +26,5 @@ def possible_counts(length: int) -> list[int]:
 
     A view is at least as many pixels long as there are views.
     """
-    most = min(_LARGEST_GRID, length // _SMALLEST_VIEW)
+    most = min(_LARGEST_GRID, length // SMALLEST_VIEW)
     return [count for count in range(2, most + 1) if length % count == 0 and count**2 <= length]

@@ -4,6 +4,7 @@
 in its views, it is not what one picture or a pattern would give, and no other reading does as well.
 """
 
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from lfsr_cli.errors import InputError
 from lfsr_cli.geometry.coherence import Motion, camera_motion, drifts_steadily
 from lfsr_cli.io import mosaic
 from lfsr_cli.io.detect import breaks, lenslets, tiles
-from lfsr_cli.io.detect.lines import JPEG_BLOCK, sample_lines
+from lfsr_cli.io.detect.lines import SMALLEST_VIEW, sample_lines
 from lfsr_cli.io.formats.common.image import Header
 
 Grid = tuple[int, int]
@@ -68,6 +69,13 @@ def square_of_tiles(image: np.ndarray) -> Grid | None:
     return squares[0] if len(squares) == 1 else None
 
 
+def lenslet_side(image: np.ndarray) -> int:
+    """The side of a mosaic's lenslets, if both axes show that rhythm beyond doubt; otherwise 1."""
+    lines = sample_lines(image.swapaxes(0, 1)), sample_lines(image)
+    side, other = (lenslets.find_period(each, blocking=1) for each in lines)
+    return side if side == other > 1 and all(lenslets.has_period(x, side) for x in lines) else 1
+
+
 def refusal(source: object, layout: Layout | None, grid: Grid | None) -> InputError:
     """The error for an image of which no reading was found. It names the flags that settle it."""
     if grid:
@@ -86,6 +94,8 @@ def refusal(source: object, layout: Layout | None, grid: Grid | None) -> InputEr
 
 def _readings(image: np.ndarray, layout: Layout | None, is_jpeg: bool) -> list[Reading]:
     """The proposals that pass the check."""
+    if min(image.shape[:2]) < SMALLEST_VIEW:
+        return []
     lines = sample_lines(image.swapaxes(0, 1)), sample_lines(image)
     blocking = lenslets.worst_blocking(image, is_jpeg)
     periods = lenslets.find_period(lines[0], blocking), lenslets.find_period(lines[1], blocking)
@@ -117,12 +127,13 @@ def _tiled_readings(
         if _tile_shows_lenslets(image, grid, periods):
             continue
         readings = (Reading(layout, grid) for layout in layouts)
-        seamless = [down.has_seams, across.has_seams].count(False)
-        if found := next((each for each in readings if _are_tiles(image, each, seamless)), None):
+        counts = down, across
+        if found := next((each for each in readings if _are_tiles(image, each, counts)), None):
             passed.append(found)
     if Layout.QUILT in layouts and image.shape[:2] in ((4096, 4096), (8192, 8192)):
         uneven = Reading(Layout.QUILT, _UNEVEN_QUILT)
-        passed += [uneven] if _are_tiles(image, uneven, seamless_axes=2) else []
+        unseen = [tiles.Count(n, has_seams=False, repeats=False) for n in _UNEVEN_QUILT]
+        passed += [uneven] if _are_tiles(image, uneven, unseen) else []
     # Blocks of several views move as single views do.
     finest = [each for each in passed if not any(_divides(each, other) for other in passed)]
     if len(finest) < 2:
@@ -167,19 +178,22 @@ def _readings_of_grid(image: np.ndarray, grid: Grid) -> list[Reading]:
     return [Reading(layout, grid) for layout in passed]
 
 
-def _are_tiles(image: np.ndarray, reading: Reading, seamless_axes: int) -> bool:
+def _are_tiles(image: np.ndarray, reading: Reading, counts: Sequence[tiles.Count]) -> bool:
+    """The less that speaks for the `counts` down and across, the more the motion must show."""
+    rows, columns = reading.grid
+    has_seams = [count.has_seams for count in counts]
     motion = _motion(image, reading)
     if motion is None or not motion.moves:
-        may_drift = not seamless_axes and reading.layout == Layout.TILED
+        may_drift = all(has_seams) and reading.layout == Layout.TILED
         return may_drift and drifts_steadily(mosaic.split("", image, *reading))
-    if not seamless_axes:
+    is_plain = all(count.has_seams and count.repeats for count in counts)
+    if len(motion.lines) == 2 and not (is_plain or motion.has_equal_steps):
+        return False
+    if all(has_seams):
         return True
     # Without seams, only depth tells views from the equal parts of a pattern.
-    rows, columns = reading.grid
-    is_vouched_for = motion.has_depth or (rows == columns and seamless_axes == 1)
+    is_vouched_for = motion.has_depth or (rows == columns and any(has_seams))
     side = min(image.shape[0] / rows, image.shape[1] / columns)
-    if reading.layout == Layout.TILED and min(rows, columns) > 1 and not motion.has_equal_steps:
-        return False
     is_small_step = motion.movement < _LONGEST_SEAMLESS_STEP * side
     return is_vouched_for and is_small_step and side >= _LEAST_SEAMLESS_SIDE
 
@@ -190,15 +204,12 @@ def _are_lenslets(image: np.ndarray, grid: Grid, periods: Grid, may_be_enlarged:
         return False
     views = mosaic.split("", image, Layout.LENSLET, grid)
     motion = camera_motion(views)
+    is_agreed = lenslets.is_agreed_square(grid, periods)
     if motion is None:
-        is_beyond_doubt = grid == periods == grid[::-1] and grid[0] % JPEG_BLOCK != 0
-        return is_beyond_doubt and drifts_steadily(views) and breaks.drift_far(views)
-    if len(motion.lines) == 2 and not motion.has_equal_steps:
+        return is_agreed and drifts_steadily(views) and breaks.drift_far(views)
+    if len(motion.lines) == 2 and not (motion.has_equal_steps or (is_agreed and motion.has_depth)):
         return False
-    centre = sample_lines(views[grid[0] // 2, grid[1] // 2])
-    if not motion.has_depth and tiles.is_pattern(centre, 1):
-        return False
-    if not motion.moves or breaks.could_be_blocks(motion, grid, may_be_enlarged):
+    if not motion.moves or breaks.could_be_blocks(views, motion, may_be_enlarged):
         return False
     return breaks.between_lenslets(views, motion, periods)
 
