@@ -24,6 +24,7 @@ _RIM = 0.15
 """The share of steps at each end of a line that is not judged. A lens's rim is dark and bent."""
 _STILL = 0.015
 """Pixels a view. Less than this is no movement."""
+_FAINT = 0.1
 _PLAIN_MOVEMENT = 0.15
 """If one axis moves the scene this much, so must the other."""
 _LEAST_BASELINE_RATIO = 0.12
@@ -125,7 +126,9 @@ class Motion:
 
     @property
     def moves(self) -> bool:
-        return self.movement > _STILL
+        """Whether the scene moves. Faint movement must stand out from the steps' scatter."""
+        scatter = max(float(np.median(line.departure(line.flows))) for line in self.lines)
+        return self.movement > max(_STILL, min(1.5 * scatter, _FAINT))
 
     @property
     def moves_along_every_line(self) -> bool:

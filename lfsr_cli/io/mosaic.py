@@ -2,16 +2,29 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
 
+Grid = tuple[int, int]
+
 _AXES = {Layout.TILED: (0, 2, 1, 3, 4), Layout.LENSLET: (2, 0, 3, 1, 4)}
 """The order in which a mosaic holds the axes [rows, columns, height, width, channels]."""
 _STRIP_BYTES = 1 << 22
 _QUILT_NAME = re.compile(r"_qs([1-9][0-9]?)x([1-9][0-9]?)(?![0-9])", re.IGNORECASE)
+
+
+class Reading(NamedTuple):
+    """One way to cut an image into views. A quilt's grid is that of its tiles."""
+
+    layout: Layout
+    grid: Grid
+
+    def __str__(self) -> str:
+        return f"--layout {self.layout} --grid {self.grid[0]}x{self.grid[1]}"
 
 
 def quilt_grid_in(name: str) -> tuple[int, int] | None:

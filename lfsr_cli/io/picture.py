@@ -67,7 +67,7 @@ def _read_pages(
 
 def _interpret(
     header: Header, image: np.ndarray, layout: Layout | None, grid: tuple[int, int] | None
-) -> mosaics.Reading | LensletGrid | None:
+) -> mosaic.Reading | LensletGrid | None:
     """How to split a mosaic, or the lenslets of a sensor image, or None for any other picture."""
     reading = mosaics.find_reading(header, image, layout, grid)
     if layout or (reading and reading.layout != Layout.LENSLET):
@@ -75,7 +75,7 @@ def _interpret(
     lenslets = find_lenslets(image)
     if lenslets is None:
         return reading
-    if _are_of_the_scene(lenslets, image):
+    if _are_of_the_scene(lenslets, image, reading):
         return reading
     if not lenslets.is_whole:
         return lenslets
@@ -83,12 +83,14 @@ def _interpret(
     return reading or (None if lenslets.is_centred else lenslets)
 
 
-def _are_of_the_scene(spots: LensletGrid, image: np.ndarray) -> bool:
+def _are_of_the_scene(
+    spots: LensletGrid, image: np.ndarray, reading: mosaic.Reading | None
+) -> bool:
     """Whether the image has a whole-pixel rhythm that these spots cannot cause.
 
     It is then a mosaic of a chart, whose pattern beats with the lenslets.
     """
-    side = mosaics.lenslet_side(image)
+    side = min(reading.grid) if reading else mosaics.lenslet_side(image)
     if side <= _COLOUR_CELL:
         return False
     ratio = max(side / spots.pitch, spots.pitch / side)

@@ -4,10 +4,17 @@ import numpy as np
 
 from lfsr_cli.geometry.parallax import brightness
 
+Lines = tuple[np.ndarray, np.ndarray]
+"""Samples of an image's columns of pixels, and of its rows."""
+
 JPEG_BLOCK = 8
 _LARGEST_GRID = 33
 SMALLEST_VIEW = 8
 _LINES = 384
+
+
+def sample_both_axes(image: np.ndarray) -> Lines:
+    return sample_lines(image.swapaxes(0, 1)), sample_lines(image)
 
 
 def sample_lines(image: np.ndarray) -> np.ndarray:
