@@ -56,19 +56,19 @@ def between_lenslets(views: np.ndarray, motion: Motion, periods: tuple[int, int]
 def _least_break(count: int, is_vouched_for: bool, is_square: bool) -> float:
     if count == 2:  # With one step there is no other to judge it by.
         return 2 * _PLAIN_BREAK
-    if not is_vouched_for:
+    if not is_vouched_for or (count == 3 and is_square):
         return _PLAIN_BREAK
     # Smooth enlargement leaves a faint rhythm, and a faint break, in a square of few pixels.
     return _LEAST_BREAK if is_square and count <= _MOST_ENLARGED else _LEAST_BREAK / 2
 
 
-def could_be_blocks(views: np.ndarray, motion: Motion, may_be_enlarged: bool) -> bool:
+def could_be_blocks(views: np.ndarray, motion: Motion, was_jpeg: bool) -> bool:
     """Whether the views could be cut from flat blocks: JPEG's, a chart's, or enlarged pixels.
 
     Those move as a picture's views do, only less.
     """
     side = max(views.shape[:2])
-    may_have_blocks = side % JPEG_BLOCK == 0 or (may_be_enlarged and side <= _MOST_ENLARGED)
+    may_have_blocks = side <= 3 or (was_jpeg and (side % JPEG_BLOCK == 0 or side <= _MOST_ENLARGED))
     if not (may_have_blocks or is_pattern(sample_lines(views[0, 0]), 1)):
         return False
     if [line.axis for line in motion.lines] == [1, 0] and motion.movement > 2 * _NOISE:

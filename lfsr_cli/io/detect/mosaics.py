@@ -89,14 +89,14 @@ def _readings(image: np.ndarray, layout: Layout | None, is_jpeg: bool) -> list[R
     under_lenslets = [
         Reading(Layout.LENSLET, grid)
         for grid in lenslets.propose_grids(periods, has_blocks)
-        if _are_lenslets(image, grid, periods, may_be_enlarged=has_blocks and not layout)
+        if _are_lenslets(image, grid, periods, has_blocks, is_stated=bool(layout))
     ]
     return under_lenslets + ([] if layout else as_tiles)
 
 
 def _readings_of_grid(image: np.ndarray, grid: Grid) -> list[Reading]:
     """The layouts under which a given grid passes the check."""
-    passed = [Layout.LENSLET] if _are_lenslets(image, grid, grid, may_be_enlarged=False) else []
+    passed = [Layout.LENSLET] if _are_lenslets(image, grid, grid, False, is_stated=True) else []
     if layout := tiled.layout_of(image, grid):
         passed.append(layout)
     elif not passed and mosaic.fits(image, Layout.TILED, grid):
@@ -105,8 +105,13 @@ def _readings_of_grid(image: np.ndarray, grid: Grid) -> list[Reading]:
     return [Reading(layout, grid) for layout in passed]
 
 
-def _are_lenslets(image: np.ndarray, grid: Grid, periods: Grid, may_be_enlarged: bool) -> bool:
-    """`periods` are those that the image's rhythm shows, down and across."""
+def _are_lenslets(
+    image: np.ndarray, grid: Grid, periods: Grid, was_jpeg: bool, is_stated: bool
+) -> bool:
+    """`periods` are those that the image's rhythm shows, down and across.
+
+    `is_stated` means that the user has called it a mosaic, so that it cannot be one picture.
+    """
     if not mosaic.fits(image, Layout.LENSLET, grid):
         return False
     views = mosaic.split("", image, Layout.LENSLET, grid)
@@ -116,6 +121,6 @@ def _are_lenslets(image: np.ndarray, grid: Grid, periods: Grid, may_be_enlarged:
         return is_agreed and drifts_steadily(views) and breaks.drift_far(views)
     if len(motion.lines) == 2 and not (motion.has_equal_steps or (is_agreed and motion.has_depth)):
         return False
-    if not motion.moves or breaks.could_be_blocks(views, motion, may_be_enlarged):
+    if not motion.moves or (not is_stated and breaks.could_be_blocks(views, motion, was_jpeg)):
         return False
     return breaks.between_lenslets(views, motion, periods)

@@ -16,6 +16,8 @@ _UNEVEN_QUILT = (9, 5)
 """Looking Glass's first displays take these tiles, in a square whose side they do not divide."""
 _MOST_ASPECT = 4
 _LEAST_SEAMLESS_SIDE = 24
+_SHORTEST_SEAMLESS_STEP = 0.05
+"""In pixels. JPEG's noise moves a still pattern by less."""
 _LONGEST_SEAMLESS_STEP = 0.05
 """As a share of a tile's side. Tiles that repeat as they lie cannot have moved far."""
 
@@ -25,14 +27,11 @@ def readings(
 ) -> list[Reading]:
     """The proposals that pass under one of `layouts`. `periods` are those of any lenslets."""
     passed = []
-    proposals = list(map(tiles.propose_counts, lines, periods))
-    for down, across in product(*proposals):
+    for down, across in product(*map(tiles.propose_counts, lines, periods)):
         grid = down.tiles, across.tiles
         if not _is_plausible(image, down, across) or any(map(tiles.is_pattern, lines, grid)):
             continue
-        if all(map(_halves_have_seams, grid, proposals)) or _tile_shows_lenslets(
-            image, grid, periods
-        ):
+        if _tile_shows_lenslets(image, grid, periods):
             continue
         readings = (Reading(layout, grid) for layout in layouts)
         counts = down, across
@@ -60,11 +59,6 @@ def explain_rhythm(image: np.ndarray, lines: Lines, periods: Grid) -> bool:
     return any(not _tile_shows_lenslets(image, (rows, columns), periods) for rows, columns in grids)
 
 
-def _halves_have_seams(count: int, proposals: list[tiles.Count]) -> bool:
-    """A chessboard's period does, and has no smaller part that repeats."""
-    return any(other.tiles == 2 * count and other.has_seams for other in proposals)
-
-
 def _is_plausible(image: np.ndarray, down: tiles.Count, across: tiles.Count) -> bool:
     """Views are not slivers, and one seam alone may be any edge."""
     shorter, longer = sorted([image.shape[0] / down.tiles, image.shape[1] / across.tiles])
@@ -88,11 +82,11 @@ def _are_tiles(image: np.ndarray, reading: Reading, counts: Sequence[tiles.Count
     """The less that speaks for the `counts` down and across, the more the motion must show."""
     rows, columns = reading.grid
     has_seams = [count.has_seams for count in counts]
+    is_plain = all(count.has_seams and count.repeats for count in counts)
     motion = _motion(image, reading)
     if motion is None or not motion.moves:
-        may_drift = all(has_seams) and reading.layout == Layout.TILED
+        may_drift = is_plain and reading.layout == Layout.TILED
         return may_drift and drifts_steadily(mosaic.split("", image, *reading))
-    is_plain = all(count.has_seams and count.repeats for count in counts)
     if len(motion.lines) == 2 and not (is_plain or motion.has_equal_steps):
         return False
     if all(has_seams):
@@ -100,7 +94,7 @@ def _are_tiles(image: np.ndarray, reading: Reading, counts: Sequence[tiles.Count
     # Without seams, only depth tells views from the equal parts of a pattern.
     is_vouched_for = motion.has_depth or (rows == columns and any(has_seams))
     side = min(image.shape[0] / rows, image.shape[1] / columns)
-    is_small_step = motion.movement < _LONGEST_SEAMLESS_STEP * side
+    is_small_step = _SHORTEST_SEAMLESS_STEP < motion.movement < _LONGEST_SEAMLESS_STEP * side
     return is_vouched_for and is_small_step and side >= _LEAST_SEAMLESS_SIDE
 
 

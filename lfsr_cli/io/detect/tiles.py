@@ -46,7 +46,7 @@ def propose_counts(lines: np.ndarray, lenslet_period: int) -> list[Count]:
     def repeats(count: int) -> bool:
         side = length // count
         # Whole lenslets are compared with whole lenslets.
-        unit = lenslet_period if side % lenslet_period == 0 else 1
+        unit = lenslet_period if side % lenslet_period == 0 and side > 3 * lenslet_period else 1
         shifts = [max(round(side * share / unit), 1) * unit for share in _UNRELATED_SHIFTS]
         unrelated = [difference(shift) for shift in shifts]
         return bool(difference(side) < max(_ALIKE * np.median(unrelated), _DIP * min(unrelated)))
