@@ -10,6 +10,7 @@ from support import scene, tiled
 from lfsr_cli import LfsrError, LightField, read, upscale, write
 from lfsr_cli.imaging import resize
 from lfsr_cli.imaging.color import RGB_TO_YCBCR
+from lfsr_cli.io.detect.axes import propose
 
 VIEWS = scene((3, 4))
 LUMA = LightField(scene()).luma()
@@ -222,3 +223,8 @@ def test_basiclfsrs_inference_file_gives_colour(tmp_path, scale):
         file["Hr_SAI_y"] = np.zeros(tiled(large[..., 0]).T.shape, "f4")
         file["Sr_SAI_cbcr"] = tiled(large[..., 1:]).T
     np.testing.assert_allclose(read(tmp_path / "a.h5").views, views, atol=1e-4)
+
+
+def test_slices_across_a_stack_are_not_views():
+    assert propose("", (25, 48, 64, 1), None) == ["nhwc"]
+    assert propose("", (25, 48, 64), None) == ["nhw"]

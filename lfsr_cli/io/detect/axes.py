@@ -69,20 +69,22 @@ def find_views(
     if not rivals and (grid or first in _DOCUMENTED):
         return _as_views(values, first)
 
+    is_likely = first in _DOCUMENTED and _is_likely(shape_as_views(values.shape, first))
+    channels_may_be_views = is_likely or (first not in _DOCUMENTED and bool(rivals))
     passed = {}
     for order in orders:
         with suppress(InputError):
             views = _as_views(values, order)
             if "n" in order:
                 views = sequence.fold(source, views[0], grid)[0]
-            if _passes(views):
+            if _passes(views, channels_may_be_views):
                 if order in _DOCUMENTED and _has_larger_views_than_grid(views.shape):
                     return views
                 # Axes of length 1 let two orders say the same.
                 passed[views.shape, views.squeeze().strides] = views
     if len(passed) == 1:
         return passed.popitem()[1]
-    if not passed and first in _DOCUMENTED and _is_likely(shape_as_views(values.shape, first)):
+    if not passed and is_likely:
         return _as_views(values, first)
     raise InputError(
         f"{source}: its pixels do not show which axes of {values.shape} are the views; "
@@ -111,6 +113,8 @@ def _pixels(shape: tuple[int, ...], order: str) -> int:
 
 def _is_usual(shape: tuple[int, ...], order: str) -> bool:
     as_views = shape_as_views(shape, order)
+    if order.lstrip("b").startswith("hw"):  # Slices across a stack of views move evenly too.
+        return max(as_views[:2]) <= min(as_views[2:4])
     return max(as_views[:2]) <= _LONGEST_USUAL_ROW or _has_larger_views_than_grid(as_views)
 
 
@@ -132,7 +136,9 @@ def _as_views(values: np.ndarray, order: str) -> np.ndarray:
     return moved.reshape(shape_as_views(values.shape, order))
 
 
-def _passes(views: np.ndarray) -> bool:
+def _passes(views: np.ndarray, channels_may_be_views: bool) -> bool:
     """Whether both axes of the grid move the scene, and the channels do not."""
     motion = camera_motion(views)
-    return bool(motion and motion.moves_along_every_line and channels_are_aligned(views, motion))
+    if not (motion and motion.moves_along_every_line):
+        return False
+    return not channels_may_be_views or channels_are_aligned(views, motion)

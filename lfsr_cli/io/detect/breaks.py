@@ -67,8 +67,9 @@ def could_be_blocks(views: np.ndarray, motion: Motion, was_jpeg: bool) -> bool:
 
     Those move as a picture's views do, only less.
     """
-    side = max(views.shape[:2])
-    may_have_blocks = side <= 3 or (was_jpeg and (side % JPEG_BLOCK == 0 or side <= _MOST_ENLARGED))
+    side, longer_side = sorted(views.shape[:2])
+    fits_jpeg = all(count <= _MOST_ENLARGED or count % 4 == 0 for count in (side, longer_side))
+    may_have_blocks = longer_side <= 3 or (was_jpeg and fits_jpeg)
     if not (may_have_blocks or is_pattern(sample_lines(views[0, 0]), 1)):
         return False
     if [line.axis for line in motion.lines] == [1, 0] and motion.movement > 2 * _NOISE:
