@@ -68,7 +68,8 @@ def could_be_blocks(views: np.ndarray, motion: Motion, was_jpeg: bool) -> bool:
     Those move as a picture's views do, only less.
     """
     side, longer_side = sorted(views.shape[:2])
-    fits_jpeg = all(count <= _MOST_ENLARGED or count % 4 == 0 for count in (side, longer_side))
+    # An enlargement by 2, 3 or 4 beats with JPEG's blocks.
+    fits_jpeg = all(count in (2, 3, 6) or count % 4 == 0 for count in (side, longer_side))
     may_have_blocks = longer_side <= 3 or (was_jpeg and fits_jpeg)
     if not (may_have_blocks or is_pattern(sample_lines(views[0, 0]), 1)):
         return False
