@@ -12,6 +12,7 @@ import torch
 
 from lfsr_cli import load_model
 from lfsr_cli.inference import passes
+from lfsr_cli.inference.accelerate.dpt import FoldedUpsampler
 from lfsr_cli.inference.network import NetworkEnlarger
 
 
@@ -22,7 +23,10 @@ class Unfused(NetworkEnlarger):
 
 if __name__ == "__main__":
     source, result, device = sys.argv[1:]
-    network, small = Unfused(load_model("dpt"), torch.device(device)), np.load(source)
+    model = load_model("dpt").requires_grad_(False).to(device)
+    # This is faster than the published code, so it errs in the baseline's favour.
+    model.set_submodule("upsampler", FoldedUpsampler(model.get_submodule("upsampler")))  # type: ignore[arg-type]
+    network, small = Unfused(model, torch.device(device)), np.load(source)
     start = time.perf_counter()
     large = passes.as_published(network, small)
     print(time.perf_counter() - start)

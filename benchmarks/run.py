@@ -137,14 +137,14 @@ class Benchmark:
                 yield f"Python: {label}", measure.python("-c", program, source, result, self.model)
             yield "`eval`, the input as truth", measure.lfsr("eval", source, "-m", self.model)
             yield "`info` on the result", measure.lfsr("info", result)
-            for command, name in (
-                ("convert", "mosaic.png"),
+            for command, name, *flags in (
+                ("convert", "mosaic.png", "--to", "tiled"),
                 ("convert", "array.mat"),
                 ("downscale", "shrunk"),
                 ("preview", "sheet.png"),
                 ("preview", "film.gif"),
             ):
-                cost = measure.lfsr(command, result, "-o", Path(folder, name))
+                cost = measure.lfsr(command, result, "-o", Path(folder, name), *flags)
                 yield f"`{command}` the result to `{name}`", cost
 
     def memory(self) -> Iterator[Row]:

@@ -20,6 +20,7 @@ class Enlarger:
     takes_lattice = False
     takes_shifts = False
     tile_memory = 1 << 28
+    worth_halving = 64
     largest_tile = (1024, 1024)
     """The most height and width to keep of a tile, however much memory there is."""
     arithmetic = Arithmetic.FLOAT32

@@ -53,7 +53,7 @@ class NetworkEnlarger(Enlarger):
         self.grid, self.margin, self.alignment = model.grid, model.margin, model.alignment
         self.takes_exposure = model.config.exposure
         self.takes_lattice, self.takes_shifts = model.takes_lattice, model.takes_shifts
-        self.tile_memory = model.tile_memory
+        self.tile_memory, self.worth_halving = model.tile_memory, model.worth_halving
 
     def prepare(self, sample: np.ndarray, precision: Precision) -> None:
         allowed = self.arithmetics if precision is Precision.AUTO else [Arithmetic.FLOAT32]

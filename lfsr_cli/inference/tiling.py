@@ -43,7 +43,7 @@ def tile_size(enlarger: Enlarger, shape: tuple[int, ...]) -> tuple[int, int]:
         room = area // (side + overlap) - overlap
         # At least two tiles, for two threads.
         return side, max(min(room, widest), side) if height > side else side
-    if prod(shape[:4]) > _PIXELS_FOR_ONE_THREAD and max(height, width) >= 8 * enlarger.margin:
+    if prod(shape[:4]) > _PIXELS_FOR_ONE_THREAD and max(height, width) >= enlarger.worth_halving:
         height, width = (ceil(height / 2), width) if height >= width else (height, ceil(width / 2))
     return height + enlarger.alignment - 1, width + enlarger.alignment - 1
 

@@ -56,6 +56,8 @@ class Model(nn.Module):
     """Tiles start at multiples of this."""
     tile_memory: ClassVar[int] = 3 << 28
     """The most bytes to spend on a tile: a larger one would save too little overlap to matter."""
+    worth_halving: ClassVar[int] = 64
+    """The side from which a tile for each of two threads gains more than their overlap costs."""
 
     takes_lattice = False
     """Whether `forward` and `infer` take a lattice's maps, [batch, 2, h, w], after the luma."""

@@ -121,6 +121,7 @@ class DPT(Model):
     grid = GRID
     margin = 8
     tile_memory = 3 << 29
+    worth_halving = 192
     border = 4
     """`infer` mirrors this much around each view, so that no view leaks into the next."""
 

@@ -51,6 +51,7 @@ class ResidualASPP(nn.Module):
         self.out = Conv(3 * width, width, 3)
 
     def forward(self, x: Tensor) -> Tensor:
+        x = x.contiguous(memory_format=torch.channels_last)  # Convolutions are fastest so.
         return x + self.out(join([level(x) for level in self.levels]))
 
 

@@ -104,10 +104,10 @@ class DPTLite(Model):
         x = self._placed(self.content[1:middle](x), lattice, depth=1)
         x = self.content[middle:](x)
         x = self._placed(self.fusion(x, self.gradient(gradient)), lattice, depth=2)
-        detail = self.upsampler(self.reconstruction(x))
+        x = self.upsampler(self.reconstruction(x))
 
         strength = contrast / (contrast + _FLAT) if self.config.exposure else contrast.new_ones(())
-        large = torch.addcmul(self._bicubic(padded), detail, strength, value=1 / GAIN)
+        large = torch.addcmul(self._bicubic(padded), x, strength, value=1 / GAIN)
         return rearrange(large, "b u h v w (i j) -> b u v (h i) (w j)", i=self.scale)
 
     def _placed(self, x: Tensor, lattice: Tensor | None, depth: int) -> Tensor:
