@@ -1,7 +1,9 @@
 """One step of training: the loss on a batch, and the optimiser's answer to it."""
 
+from collections.abc import Callable
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from lfsr_cli.errors import TrainingError
 from lfsr_cli.inference.device import is_out_of_memory
@@ -13,6 +15,7 @@ from lfsr_cli.training.samples import Batch
 from lfsr_cli.training.soap import Soap
 
 _GRADIENT_NORM = 1e-3
+_MEASURING_BATCHES = 16
 
 
 class Learner:
@@ -33,7 +36,7 @@ class Learner:
             group["lr"] = rate
         self._rounded.step = step
         try:
-            errors = self._errors(batch)
+            errors = self._errors(batch, self._shared)
             self._descend(errors)
         except RuntimeError as error:
             if not is_out_of_memory(error):
@@ -44,12 +47,21 @@ class Learner:
             ) from None
         return errors.mean().item()
 
-    def _errors(self, batch: Batch) -> Tensor:
+    def measure_ranges(self, batch_at: Callable[[int], Batch]) -> None:
+        """Measure what 8-bit arithmetic needs, since the starting weights may be the ones kept."""
+        if not getattr(self.model.config, "int8", False):
+            return
+        for step in range(_MEASURING_BATCHES):
+            self._rounded.step = step
+            with torch.no_grad():
+                self._errors(batch_at(step), self._rounded)
+
+    def _errors(self, batch: Batch, network: nn.Module) -> Tensor:
         """Each patch's mean absolute error."""
         small, truth, maps = (torch.as_tensor(part).to(self.device) for part in batch)
         inputs = [small, maps] if self.model.takes_lattice else [small]
         with torch.autocast(self.device.type, self._precision, enabled=bool(self._precision)):
-            difference = self._shared(*inputs) - truth
+            difference = network(*inputs) - truth
         edge = self.recipe.border * self.model.scale
         inner = slice(edge, truth.shape[-1] - edge)
         return difference[..., inner, inner].abs().flatten(1).mean(1)

@@ -128,6 +128,7 @@ class Trainer:
         losses: list[float] = []
         saved = state.seconds
         if state.step == 0:
+            self.learner.measure_ranges(self.sampler.batch)
             self._validate(losses, report)
         with _interruption() as interrupted, closing(batches):
             clock, cpu_clock = (

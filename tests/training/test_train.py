@@ -111,6 +111,13 @@ def test_the_weights_that_are_kept_are_the_mean_of_the_steps(lfsr, monkeypatch):
     torch.testing.assert_close(kept, torch.stack(biases).mean(0), rtol=1e-4, atol=0)
 
 
+def test_weights_for_8_bits_have_ranges_even_if_no_step_improves_them(lfsr, monkeypatch):
+    monkeypatch.setattr(trainer.Validator, "gains", lambda *_: [0])
+    lfsr("train", "data", "-o", "w.safetensors", "--steps", 1, *TINY, "--config=int8=true").ok()
+    assert catalog.find("w.safetensors").training["chosen_step"] == 0
+    assert (load_model("w.safetensors").reconstruction[0].ranges != 1).all()
+
+
 def test_the_papers_recipe_on_an_ablation_with_a_budget_in_minutes(lfsr):
     flags = ["-m", "dpt", "--config", "width=4", "--config", "gradient=false", "--preset", "paper"]
     lfsr("train", "data", "-o", "w.safetensors", "--minutes", 0.01, "--half", *flags, *SMALL).ok()
