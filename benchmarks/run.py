@@ -2,7 +2,8 @@
 
     python benchmarks/run.py SCENE [--part NAME]... [--device cuda]
 
-SCENE is a colour light field of 5x5 views or more, at least 512x512.
+SCENE is a colour light field of 5x5 views or more, at least 512x512. The slow parts, eslf and
+gantry, run only if they are named.
 """
 
 import platform
@@ -27,7 +28,7 @@ from lfsr_cli.lightfield import quantize
 from lfsr_cli.system import machine
 
 Row = tuple[str, str]
-PARTS = ("speed", "avx2", "busy", "growth", "commands", "memory", "gantry")
+PARTS = ("speed", "avx2", "busy", "growth", "commands", "memory", "eslf", "gantry")
 LARGE, SMALL = 512, 128
 _TILES_IN_LARGE = (LARGE // SMALL) ** 2
 """How many times the small job's tiles the baseline has on the large one. All cost the same."""
@@ -149,6 +150,8 @@ class Benchmark:
 
     def memory(self) -> Iterator[Row]:
         yield "9x9x512x512", str(self.upscale(stretched(self.large, 9, LARGE, LARGE)))
+
+    def eslf(self) -> Iterator[Row]:
         with_alpha = np.pad(self.large, [(0, 0)] * 4 + [(0, 1)], constant_values=255)
         eslf = stretched(with_alpha, 14, 376, 541) * np.uint16(257)
         yield "14x14x376x541, 16-bit ESLF, x2", str(self.upscale(eslf, "-s", 2, suffix=".png"))
@@ -164,7 +167,7 @@ def _against(cost: Cost, baseline: float) -> str:
 
 @click.command(help=__doc__)
 @click.argument("scene")
-@click.option("--part", "parts", type=click.Choice(PARTS), multiple=True, default=PARTS[:5])
+@click.option("--part", "parts", type=click.Choice(PARTS), multiple=True, default=PARTS[:6])
 @click.option("-m", "--model", default="dpt-lite")
 @click.option("--device", default="cpu")
 def main(scene: str, parts: list[str], model: str, device: str) -> None:
