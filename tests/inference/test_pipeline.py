@@ -55,9 +55,10 @@ def test_eight_arrangements_score_alike_and_come_back_in_place():
 
 def test_the_ensemble_gains_and_commutes_with_a_transpose():
     small, truth = SMALL[:3, :, :16, :16], TRUTH[:3, :, :64, :64]
-    result = upscale(LightField(small), ensemble=True).views
+    exactly = {"ensemble": True, "precision": "float32"}
+    result = upscale(LightField(small), **exactly).views
     assert score(result, truth) > score(upscale(LightField(small)).views, truth)
-    turned = upscale(LightField(small.transpose(1, 0, 3, 2, 4)), ensemble=True).views
+    turned = upscale(LightField(small.transpose(1, 0, 3, 2, 4)), **exactly).views
     np.testing.assert_allclose(turned.transpose(1, 0, 3, 2, 4), result, atol=1)
 
 
