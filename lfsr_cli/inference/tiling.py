@@ -78,7 +78,8 @@ def run_tiles(
     workers = max(min(machine.threads(), len(tiles), machine.free_memory() // 2 // tile_bytes), 1)
     with enlarger.sharing_cores(workers), ThreadPoolExecutor(workers) as pool:
         try:
-            yield from pool.map(run, tiles)
+            # One worker is this thread, since glibc reuses large blocks only for the main one.
+            yield from map(run, tiles) if workers == 1 else pool.map(run, tiles)
         finally:
             pool.shutdown(cancel_futures=True)
 
