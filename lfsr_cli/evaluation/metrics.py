@@ -1,12 +1,11 @@
 """PSNR, SSIM and the error between views, on luma [rows, columns, h, w] with a peak of 1."""
 
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from lfsr_cli.system import machine
+from lfsr_cli.system.threads import in_threads
 
 PSNR_CAP = 100.0
 """What identical images score, since infinity is not JSON."""
@@ -46,8 +45,7 @@ def ssim(result: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     It is scikit-image's with `gaussian_weights=True`, sample covariance included.
     """
     places = np.ndindex(truth.shape[:2])
-    with ThreadPoolExecutor(machine.threads()) as pool:
-        scores = list(pool.map(lambda place: _view_ssim(result[place], truth[place]), places))
+    scores = in_threads(lambda place: _view_ssim(result[place], truth[place]), places)
     true, paper = np.mean(scores, axis=0)
     return float(true), float(paper)
 

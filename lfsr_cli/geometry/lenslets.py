@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from lfsr_cli.imaging.lattice import REGULAR_FREQUENCY, Lattice
-from lfsr_cli.lightfield import central
+from lfsr_cli.lightfield import central, green_or_grey
 
 _VIEWS = 5
 """The central views that are looked at, on a side."""
@@ -27,9 +27,7 @@ def find_lattice(views: np.ndarray) -> Lattice | None:
     height, width = views.shape[2:4]
     if min(height, width) < _LEAST_SIDE:
         return None
-    green = views[central(views.shape, views_needed(height, width))][
-        ..., 1 if views.shape[4] >= 3 else 0
-    ]
+    green = green_or_grey(views[central(views.shape, views_needed(height, width))])
     pictures = green.reshape(-1, height, width).astype(np.float32)
     along_x, along_y = _strongest_beat(pictures), _strongest_beat(pictures.swapaxes(1, 2))
     if max(along_x[0], along_y[0]) < _LEAST_PROMINENCE:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from lfsr_cli.io.detect import names, places, sequence
 from lfsr_cli.io.formats.common.image import Header
 from lfsr_cli.io.selection import Selection
 from lfsr_cli.lightfield import LightField, Storage, central
-from lfsr_cli.system import machine
+from lfsr_cli.system.threads import in_threads
 
 _MOST_PIXELS_DECODED_WHOLE = 1 << 25
 """Past this, a folder is very large in the sense of `Selection.central_cross_suffices`."""
@@ -135,8 +134,7 @@ def _load(folder: Path, files: np.ndarray, selection: Selection) -> LightField:
     if selection.central_cross_suffices and is_very_large:
         row, column = files.shape[0] // 2, files.shape[1] // 2
         wanted = [place for place in wanted if place[0] == row or place[1] == column]
-    with ThreadPoolExecutor(machine.threads()) as pool:
-        list(pool.map(load, wanted))
+    in_threads(load, wanted)
     file_names = np.array([[path.name if path else "" for path in row] for row in files], object)
     [(format, _)] = Counter(header.format for header in headers.values()).most_common(1)
     return LightField(

@@ -22,6 +22,7 @@ from lfsr_cli.io.output.options import WriteOptions
 from lfsr_cli.io.output.plan import Outline, OutputPlan, plan_output
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.system import atomic, machine, scratch
+from lfsr_cli.system.threads import in_threads
 
 
 @checked()
@@ -152,8 +153,7 @@ def _write_views(
         advance(1 / len(places))
         return path.name, record.digest([path])
 
-    with ThreadPoolExecutor(machine.threads()) as pool:
-        return dict(pool.map(write_view, places))
+    return dict(in_threads(write_view, places))
 
 
 def _as_stored(field: LightField, plan: OutputPlan) -> LightField:

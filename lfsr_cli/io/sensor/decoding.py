@@ -1,6 +1,5 @@
 """Decoding a sensor image into views."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +16,7 @@ from lfsr_cli.io.sensor.image import SensorImage
 from lfsr_cli.io.sensor.resampling import Raster
 from lfsr_cli.io.sensor.sampling import Sampler
 from lfsr_cli.lightfield import LightField, quantize
-from lfsr_cli.system import machine
+from lfsr_cli.system.threads import in_threads
 
 Grid = tuple[int, int]
 
@@ -91,6 +90,5 @@ def _finish(
             view = image.color.develop(view)
         views[place] = view if is_float else quantize(view, image.peak)
 
-    with ThreadPoolExecutor(machine.threads()) as pool:
-        list(pool.map(finish, np.ndindex(linear.shape[:2])))
+    in_threads(finish, np.ndindex(linear.shape[:2]))
     return views

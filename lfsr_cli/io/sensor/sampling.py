@@ -1,6 +1,5 @@
 """Sampling views from a sensor image: each is one fixed offset from every lenslet's centre."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import cv2
@@ -9,7 +8,7 @@ import numpy as np
 from lfsr_cli.io.sensor.calibration import Calibration
 from lfsr_cli.io.sensor.image import SensorImage, sample, with_channels
 from lfsr_cli.io.sensor.resampling import Raster, interpolate_rows
-from lfsr_cli.system import machine
+from lfsr_cli.system.threads import in_threads
 
 _BLOCK_PIXELS = 512
 """The side of the part of the sensor that is sampled at once, which stays in the cache."""
@@ -40,8 +39,7 @@ class Sampler:
             for top in range(0, self.raster.shape[0], side)
             for left in range(0, self.raster.shape[1], side)
         ]
-        with ThreadPoolExecutor(machine.threads()) as pool:
-            list(pool.map(lambda block: self._fill(by_rows, offsets, *block), blocks))
+        in_threads(lambda block: self._fill(by_rows, offsets, *block), blocks)
         return views
 
     def _fill(self, views: np.ndarray, offsets: np.ndarray, rows: slice, columns: slice) -> None:
