@@ -88,13 +88,17 @@ def chart_cases(rng: Rng, repeats: int = 8) -> Iterator[Case]:
         period = float(rng.choice([8, 12, 16, 19, 24, 30]))
         disparity = float(rng.choice([0, 0.2, 0.6, 1, -1.5]))
         name = f"{kind}, period {period:g}, disparity {disparity:g}"
-        y, x = np.indices(tuple(size), np.float32)
-        shifts = np.indices(grid, np.float32)[..., None, None] * disparity
-        views = _chart(kind, y - shifts[0], x - shifts[1], period)
+        views = chart_views(kind, grid, tuple(size), period, disparity)
         yield from mosaics_of("charts", name, views, rng)
         y, x = np.indices(tuple(4 * size), np.float32)
         whole = _chart(kind, y, x, 2 * period)
         yield Case("single charts", name, whole, str(rng.choice(["png", "jpg"])))
+
+
+def chart_views(kind: str, grid: Grid, size: Grid, period: float, disparity: float) -> np.ndarray:
+    y, x = np.indices(size, np.float32)
+    shifts = np.indices(grid, np.float32)[..., None, None] * disparity
+    return _chart(kind, y - shifts[0], x - shifts[1], period)
 
 
 def _chart(kind: str, y: np.ndarray, x: np.ndarray, period: float) -> np.ndarray:

@@ -142,8 +142,20 @@ class Motion:
         steps = np.array([np.abs(line.usual[:, line.axis]) for line in self.lines])
         steps = steps[:, np.isfinite(steps).all(0)]
         mobile = steps.sum(0) >= np.median(steps.sum(0))
-        shorter, longer = sorted(np.median(steps[:, mobile], axis=1))
-        return bool(longer - shorter < _SLACK * longer + 2 * _STILL)
+        # Noise favours comparing the lines' medians. Two depths favour comparing corner by corner.
+        for pairs in (np.median(steps[:, mobile], axis=1), steps[:, mobile]):
+            shorter, longer = np.sort(pairs, axis=0)
+            if np.median(longer - shorter - _SLACK * longer) < 2 * _STILL:
+                return True
+        return False
+
+    @property
+    def turns(self) -> bool:
+        """Whether the views move as the equal parts of a pattern that lies askew would."""
+        if [line.axis for line in self.lines] != [1, 0]:
+            return False
+        across, down = (np.median(line.disparities) for line in self.lines)
+        return bool(across * down < 0)
 
     @property
     def has_depth(self) -> bool:

@@ -106,6 +106,31 @@ def test_a_contact_sheet_of_different_scenes_is_refused(tmp_path):
         read(save_image(tmp_path / "a.png", tiled(pictures.reshape(3, 3, 40, 48, 3))))
 
 
+@pytest.mark.parametrize(
+    ("kind", "layout", "side", "size", "period", "disparity", "suffix"),
+    [
+        ("star", tiled, 17, (48, 48), 30, 1, "png"),
+        ("turned checker", lenslet, 4, (64, 64), 8, 0.2, "jpg"),
+        ("dots", tiled, 3, (60, 48), 19, 0.2, "jpg"),
+    ],
+)
+def test_a_charts_own_period_is_not_taken_for_the_grid(
+    tmp_path, kind, layout, side, size, period, disparity, suffix
+):
+    image = layout(sweep.chart_views(kind, (side, side), size, period, disparity))
+    case = sweep.Case("charts", kind, image, suffix, 95, (layout.__name__, (side, side)))
+    assert sweep.outcome(case, tmp_path) in ("right", "refused")
+
+
+def test_lenslets_are_found_though_one_axis_moves_as_a_pictures_pixels_lie(tmp_path):
+    picture = scene((1, 1), (240, 240))[0, 0]
+    # A step of a quarter of a pixel: with the pixels down a column, and against them along a row.
+    views = np.array([[picture[r::4, 3 - c :: 4] for c in range(4)] for r in range(4)])
+    vignette = np.outer(*[[0.8, 1, 1, 0.8]] * 2)[..., None, None, None]
+    views = (views * vignette).astype("u1")
+    np.testing.assert_array_equal(read(save_image(tmp_path / "a.png", lenslet(views))).views, views)
+
+
 def test_a_slice_of_the_sweep(tmp_path):
     rng = np.random.default_rng(0)
     cases = list(sweep.chart_cases(rng, repeats=2))

@@ -116,10 +116,12 @@ def _are_lenslets(
         return False
     views = mosaic.split("", image, Layout.LENSLET, grid)
     motion = camera_motion(views)
-    is_agreed = lenslets.is_agreed_square(grid, periods)
     if motion is None:
-        return is_agreed and drifts_steadily(views) and breaks.drift_far(views)
-    if len(motion.lines) == 2 and not (motion.has_equal_steps or (is_agreed and motion.has_depth)):
+        if not lenslets.is_agreed_square(grid, periods) or breaks.show_a_pattern(views):
+            return False
+        return drifts_steadily(views) and breaks.drift_far(views)
+    may_be_unequal = grid == periods and min(grid) > 2 and motion.has_depth
+    if len(motion.lines) == 2 and not (motion.has_equal_steps or may_be_unequal):
         return False
     if not motion.moves or (not is_stated and breaks.could_be_blocks(views, motion, was_jpeg)):
         return False

@@ -45,18 +45,27 @@ def readings(
     finest = [each for each in passed if not any(_divides(each, other) for other in passed)]
     if len(finest) < 2:
         return finest
-    motions = {each: _motion(image, each) for each in finest}
-    return [each for each, motion in motions.items() if motion and motion.has_equal_steps] or finest
+    return [each for each in finest if _moves_at_equal_steps(image, each)] or finest
 
 
 def explain_rhythm(image: np.ndarray, lines: Lines, periods: Grid) -> bool:
     """Whether the image plainly repeats in tiles, and has `periods` only through that."""
-    plain = (
-        [count.tiles for count in counts if count.tiles > 2 and count.has_seams and count.repeats]
+    repeating = (
+        [count for count in counts if count.tiles > 2 and count.repeats]
         for counts in map(tiles.propose_counts, lines, periods)
     )
-    grids = product(*plain)
-    return any(not _tile_shows_lenslets(image, (rows, columns), periods) for rows, columns in grids)
+    for down, across in product(*repeating):
+        reading = Reading(Layout.TILED, (down.tiles, across.tiles))
+        if _tile_shows_lenslets(image, reading.grid, periods):
+            continue
+        if (down.has_seams and across.has_seams) or _moves_at_equal_steps(image, reading):
+            return True
+    return False
+
+
+def _moves_at_equal_steps(image: np.ndarray, reading: Reading) -> bool:
+    motion = _motion(image, reading)
+    return bool(motion and motion.moves and motion.has_equal_steps)
 
 
 def _is_plausible(image: np.ndarray, down: tiles.Count, across: tiles.Count) -> bool:
@@ -87,7 +96,8 @@ def _are_tiles(image: np.ndarray, reading: Reading, counts: Sequence[tiles.Count
     if motion is None or not motion.moves:
         may_drift = is_plain and reading.layout == Layout.TILED
         return may_drift and drifts_steadily(mosaic.split("", image, *reading))
-    if len(motion.lines) == 2 and not (is_plain or motion.has_equal_steps):
+    may_be_unequal = is_plain or (rows == columns and any(has_seams) and motion.has_depth)
+    if len(motion.lines) == 2 and not (motion.has_equal_steps or may_be_unequal):
         return False
     if all(has_seams):
         return True
@@ -95,7 +105,7 @@ def _are_tiles(image: np.ndarray, reading: Reading, counts: Sequence[tiles.Count
     is_vouched_for = motion.has_depth or (rows == columns and any(has_seams))
     side = min(image.shape[0] / rows, image.shape[1] / columns)
     is_small_step = _SHORTEST_SEAMLESS_STEP < motion.movement < _LONGEST_SEAMLESS_STEP * side
-    return is_vouched_for and is_small_step and side >= _LEAST_SEAMLESS_SIDE
+    return is_vouched_for and is_small_step and side >= _LEAST_SEAMLESS_SIDE and not motion.turns
 
 
 def layout_of(image: np.ndarray, grid: Grid) -> Layout | None:
