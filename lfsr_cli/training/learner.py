@@ -57,14 +57,17 @@ class Learner:
                 self._errors(batch_at(step), self._rounded)
 
     def _errors(self, batch: Batch, network: nn.Module) -> Tensor:
-        """Each patch's mean absolute error."""
+        """Each patch's error, by the recipe's `loss`."""
         small, truth, maps = (torch.as_tensor(part).to(self.device) for part in batch)
         inputs = [small, maps] if self.model.takes_lattice else [small]
         with torch.autocast(self.device.type, self._precision, enabled=bool(self._precision)):
             difference = network(*inputs) - truth
         edge = self.recipe.border * self.model.scale
         inner = slice(edge, truth.shape[-1] - edge)
-        return difference[..., inner, inner].abs().flatten(1).mean(1)
+        pixels = difference[..., inner, inner].flatten(1)
+        if self.recipe.loss == "rms":
+            return pixels.norm(dim=1) / pixels.shape[1] ** 0.5
+        return pixels.abs().mean(1)
 
     def _descend(self, errors: Tensor) -> None:
         # PSNR is a logarithm: a patch counts by its relative error, not by how hard it is.

@@ -6,7 +6,7 @@ from typing import Any
 
 from lfsr_cli.errors import TrainingError
 
-_CHOICES = {"optimizer": ("soap", "adam"), "schedule": ("linear", "halving")}
+_CHOICES = {"optimizer": ("soap", "adam"), "schedule": ("linear", "halving"), "loss": ("l1", "rms")}
 _WARM_UP_STEPS = 50
 
 
@@ -46,8 +46,10 @@ class Recipe:
     """The share of steps on grids other than 5x5, for networks that take them."""
     varied: float = 0.4
     """The share of patches that are refocused; likewise inverted, re-toned and re-exposed."""
+    loss: str = "l1"
+    """A patch's mean absolute error, `l1`, or its root mean square, `rms`, which PSNR measures."""
     balance: float = 0.7
-    """A patch's loss is divided by its own size to this power. 0 is plain L1."""
+    """A patch's loss is divided by its own size to this power."""
 
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():

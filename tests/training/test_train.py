@@ -64,7 +64,7 @@ def test_training_gains_on_held_out_scenes_and_says_how(lfsr):
     [
         ["--recipe=optimizer=soap"],
         ["--recipe=optimizer=adam"],
-        ["--recipe=average=0.3", "--recipe=hold=0.5", "--config=int8=true"],
+        ["--recipe=average=0.3", "--recipe=hold=0.5", "--recipe=loss=rms", "--config=int8=true"],
     ],
 )
 @pytest.mark.parametrize("death", ["ctrl-c", "kill"])
