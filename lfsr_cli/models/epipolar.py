@@ -67,7 +67,7 @@ class EpipolarBlock(nn.Module):
     """Convolutions over the three planes, with a residual around them.
 
     With `ranges`, it also holds the size that each input channel of each convolution stays within,
-    which 8-bit arithmetic needs.
+    which 8-bit arithmetic needs. `rounds` says whether that arithmetic applies to it.
     """
 
     ranges: Tensor | None
@@ -79,6 +79,7 @@ class EpipolarBlock(nn.Module):
         self.view = PlaneConv(Plane.VIEW, width, width)
         self.slope = slope
         self.activation = nn.LeakyReLU(slope) if slope else nn.ReLU()
+        self.rounds = ranges
         self.register_buffer("ranges", torch.ones(3, width) if ranges else None)
 
     def forward(self, x: Tensor) -> Tensor:

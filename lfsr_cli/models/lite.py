@@ -83,6 +83,9 @@ class DPTLite(Model):
             RowColumnAttention(width, width, inner) if config.self_attention else nn.Identity(),
             *blocks(third),
         )
+        if isinstance(first := self.content[1], EpipolarBlock):
+            # Its input is mostly brightness, beside which the detail would get few levels.
+            first.rounds = False
         self.gradient = nn.Sequential(PlaneConv(Plane.VIEW, 3, inner), *blocks(1, inner))
         self.fusion = RowColumnAttention(width, inner, inner)
         self.reconstruction = nn.Sequential(*blocks(config.blocks - 2 * third))

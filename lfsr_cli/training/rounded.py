@@ -31,8 +31,9 @@ class Rounded(nn.Module):
     def forward(self, *inputs: Tensor) -> Tensor:
         weights, hooks = {}, []
         for name, block in self.network.named_modules():
-            if not isinstance(block, EpipolarBlock) or block.ranges is None:
+            if not isinstance(block, EpipolarBlock) or not block.rounds:
                 continue
+            assert block.ranges is not None
             steps = rounding.input_steps(block.ranges)
             convs = {"row": block.row, "column": block.column, "view": block.view}
             for (plane, conv), step, limit in zip(convs.items(), steps, block.ranges, strict=True):

@@ -11,7 +11,7 @@ from support import drawn, shrunk
 
 from lfsr_cli import LightField, load_model, upscale
 from lfsr_cli.inference import accelerate
-from lfsr_cli.inference.accelerate import lite, onednn
+from lfsr_cli.inference.accelerate import blocks, lite, onednn
 from lfsr_cli.inference.precision import Arithmetic
 from lfsr_cli.models.store import build
 
@@ -49,6 +49,18 @@ def test_attention_in_bands_equals_attention_at_once(monkeypatch, grid):
     torch.testing.assert_close(fast, plain, atol=1e-5, rtol=0)
 
 
+@pytest.mark.parametrize("arithmetic", [Arithmetic.FLOAT32, Arithmetic.INT8])
+@pytest.mark.parametrize("height", [4, 5, 6, 8, 13])
+def test_blocks_in_bands_equal_blocks_at_once(monkeypatch, arithmetic, height):
+    if not onednn.supports(arithmetic):
+        pytest.skip(f"no fast {arithmetic} here")
+    model, luma = small_lite(leaky=False, int8=True), torch.rand(2, 3, 2, height, 7)
+    at_once, _ = both(model, arithmetic, luma)
+    monkeypatch.setattr(blocks, "_BYTES_AT_ONCE", 1)
+    in_bands, _ = both(model, arithmetic, luma)
+    torch.testing.assert_close(in_bands, at_once, atol=1e-4, rtol=0)
+
+
 @pytest.mark.parametrize("config", [{}, {"gradient": False}, {"fusion": "sum"}])
 def test_the_fast_dpt_equals_the_plain_one(config):
     torch.manual_seed(0)
@@ -72,13 +84,13 @@ def test_bfloat16_is_close_on_any_shape(rows, columns, height, width):
 def test_8_bit_sums_do_not_overflow_without_vnni():
     program = """
 import torch
-from lfsr_cli.inference.accelerate.onednn import IntegerConv
+from lfsr_cli.inference.accelerate.onednn import IntegerConv, Steps
 from lfsr_cli.models.rounding import whole_weights
 torch.manual_seed(0)
 weight, _ = whole_weights(torch.randn(32, 32, 3, 3), torch.ones(32))
 x = torch.full((1, 32, 5, 9), 255.0).contiguous(memory_format=torch.channels_last)
 conv = IntegerConv(weight.to(torch.int8), torch.ones(32), torch.zeros(32), 0)
-found = conv.add_to(torch.zeros_like(x), x.to(torch.uint8), [1, 1])
+found = conv.add_to(torch.zeros_like(x), x.to(torch.uint8), Steps.keeping_size((3, 3)))
 assert torch.equal(found, torch.nn.functional.conv2d(x, weight, padding=1))
 """
     environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}

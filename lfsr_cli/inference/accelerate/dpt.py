@@ -54,7 +54,8 @@ class FusedConv(nn.Module):
         if conv.in_channels == 1:
             # A 1x1 convolution of one channel is a product, and this one comes out channels-last.
             return (x.movedim(1, -1) * conv.weight.flatten()).movedim(-1, 1)
-        return onednn.convolve(x, conv.weight, conv.bias, conv.dilation, self.slope)
+        steps = onednn.Steps.keeping_size(conv.kernel_size, conv.dilation)
+        return onednn.FloatConv(conv.weight, conv.bias, self.slope)(x, steps)
 
 
 class SummedASPP(nn.Module):
@@ -68,7 +69,8 @@ class SummedASPP(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         total = x.clone(memory_format=torch.channels_last)
         for level, weight in zip(self.levels, self.parts, strict=True):
-            total = onednn.add_convolved(total, level(x), weight, None, [1, 1])
+            steps = onednn.Steps.keeping_size(weight.shape[2:])
+            total = onednn.FloatConv(weight).add_to(total, level(x), steps)
         return total
 
 

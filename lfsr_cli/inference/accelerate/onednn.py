@@ -6,6 +6,7 @@ They join a convolution with the step that follows it, which saves a pass over m
 import platform
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -31,53 +32,53 @@ def supports(arithmetic: Arithmetic) -> bool:
 def _works(arithmetic: Arithmetic) -> bool:
     """Try each operator on a sum whose answer is known."""
     ones = torch.ones(1, 4, 2, 2).contiguous(memory_format=torch.channels_last)
-    weight = torch.ones(4, 4, 1, 1)
+    weight, steps = torch.ones(4, 4, 1, 1), Steps.keeping_size((1, 1))
     if arithmetic is Arithmetic.INT8:
         conv = IntegerConv(weight.to(torch.int8), torch.ones(4), torch.zeros(4), 0)
-        result = conv.add_to(ones.clone(), conv.rectified(ones.to(torch.uint8), [1, 1]), [1, 1])
+        result = conv.add_to(ones.clone(), conv(ones.to(torch.uint8), steps), steps)
         return torch.backends.cpu.get_cpu_capability() != "DEFAULT" and bool((result == 17).all())
     # Without the instructions, oneDNN would emulate bfloat16, slowly.
     if arithmetic is Arithmetic.BFLOAT16 and not (
         torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     ):
         return False
-    ones, weight = ones.to(FLOAT_TYPES[arithmetic]), weight.to(FLOAT_TYPES[arithmetic])
-    result = add_convolved(
-        ones.clone(), convolve(ones, weight, None, [1, 1], 0), weight, None, [1, 1]
-    )
+    ones = ones.to(FLOAT_TYPES[arithmetic])
+    floats = FloatConv(weight.to(ones.dtype), slope=0)
+    result = floats.add_to(ones.clone(), floats(ones, steps), steps)
     return bool((result == 17).all() and (multiply(ones[0, 0], ones[0, 0]) == 2).all())
 
 
-def _padding(kernel: Sequence[int], dilation: Sequence[int]) -> list[int]:
-    return [size // 2 * step for size, step in zip(kernel, dilation, strict=True)]
+class Steps(NamedTuple):
+    """How a convolution walks over its images, along their height and their width."""
+
+    padding: Sequence[int]
+    dilation: Sequence[int]
+
+    @classmethod
+    def keeping_size(cls, kernel: Sequence[int], dilation: Sequence[int] = (1, 1)) -> "Steps":
+        padding = [size // 2 * step for size, step in zip(kernel, dilation, strict=True)]
+        return cls(padding, dilation)
 
 
-def convolve(
-    x: Tensor,
-    weight: Tensor,
-    bias: Tensor | None,
-    dilation: Sequence[int],
-    slope: float | None = None,
-) -> Tensor:
-    """A convolution that keeps the size, then leaky ReLU if a `slope` is given."""
-    after = ("none", []) if slope is None else ("leaky_relu", [slope])
-    settings = (_padding(weight.shape[2:], dilation), _STRIDE, dilation, 1)
-    return torch.ops.mkldnn._convolution_pointwise(x, weight, bias, *settings, *after, "")
+class FloatConv(NamedTuple):
+    """A convolution of channels-last images. Leaky ReLU follows it if there is a `slope`."""
 
+    weight: Tensor
+    bias: Tensor | None = None
+    slope: float | None = None
 
-def add_convolved(
-    total: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None, dilation: Sequence[int]
-) -> Tensor:
-    """Add a convolution of `x` to `total`, in place. Both are channels-last."""
-    settings = (_padding(weight.shape[2:], dilation), _STRIDE, dilation, 1)
-    return torch.ops.mkldnn._convolution_pointwise_.binary(
-        total, x, weight, bias, *settings, "add", None, None, [], None
-    )
+    def __call__(self, x: Tensor, steps: Steps) -> Tensor:
+        after = ("none", []) if self.slope is None else ("leaky_relu", [self.slope])
+        return torch.ops.mkldnn._convolution_pointwise(x, *self._settings(steps), *after, "")
 
+    def add_to(self, total: Tensor, x: Tensor, steps: Steps) -> Tensor:
+        """Add the result, without ReLU, to `total` in place."""
+        return torch.ops.mkldnn._convolution_pointwise_.binary(
+            total, x, *self._settings(steps), "add", None, None, [], None
+        )
 
-def multiply(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
-    """The product of two matrices. oneDNN is twice as fast as MKL on AMD processors."""
-    return torch.ops.mkldnn._linear_pointwise(a, b.mT, bias, "none", [], "")
+    def _settings(self, steps: Steps) -> tuple[object, ...]:
+        return self.weight, self.bias, steps.padding, _STRIDE, steps.dilation, 1
 
 
 class IntegerConv:
@@ -87,28 +88,29 @@ class IntegerConv:
     """
 
     def __init__(self, weight: Tensor, scales: Tensor, bias: Tensor, zero: int) -> None:
-        self.kernel = weight.shape[2:]
         self.zero = zero
-        padding = _padding(self.kernel, [1, 1])
+        padding, dilation = Steps.keeping_size(weight.shape[2:])
         packed = torch.ops.onednn.qconv_prepack(
-            weight, scales, 1.0, zero, _STRIDE, padding, [1, 1], 1, None
+            weight, scales, 1.0, zero, _STRIDE, padding, dilation, 1, None
         )
         self.weights = (packed, scales, torch.zeros(len(scales), dtype=torch.long))
         self.bias = bias
 
-    def rectified(self, x: Tensor, dilation: Sequence[int]) -> Tensor:
+    def __call__(self, x: Tensor, steps: Steps) -> Tensor:
         """The result, rounded and clipped to uint8, which is ReLU too."""
         return torch.ops.onednn.qconv_pointwise(
-            *(x, 1.0, self.zero, *self.weights, self.bias, *self._geometry(dilation)),
+            *(x, 1.0, self.zero, *self.weights, self.bias, _STRIDE, *steps, 1),
             *(1.0, 0, None, "none", [], ""),
         )
 
-    def add_to(self, total: Tensor, x: Tensor, dilation: Sequence[int]) -> Tensor:
+    def add_to(self, total: Tensor, x: Tensor, steps: Steps) -> Tensor:
         """Add the result to the floats `total`, in place."""
         return torch.ops.onednn.qconv2d_pointwise.binary(
-            *(x, 1.0, self.zero, *self.weights, total, self.bias, *self._geometry(dilation)),
+            *(x, 1.0, self.zero, *self.weights, total, self.bias, _STRIDE, *steps, 1),
             *(1.0, 0, total.dtype, 1.0, 0, "sum", 1.0, "none", [], ""),
         )
 
-    def _geometry(self, dilation: Sequence[int]) -> tuple[object, ...]:
-        return _STRIDE, _padding(self.kernel, dilation), dilation, 1
+
+def multiply(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
+    """The product of two matrices. oneDNN is twice as fast as MKL on AMD processors."""
+    return torch.ops.mkldnn._linear_pointwise(a, b.mT, bias, "none", [], "")
