@@ -89,8 +89,11 @@ class LightField:
         if not self.peak:
             object.__setattr__(self, "peak", 1 if self.is_float else int(np.iinfo(dtype).max))
         most = np.inf if self.is_float else np.iinfo(dtype).max
-        if not isinstance(self.peak, Real) or not 0 < self.peak <= most:
+        is_held = isinstance(self.peak, Real) and (self.is_float or self.peak % 1 == 0)
+        if not (is_held and 0 < self.peak <= most):
             raise InputError(f"peak must be a value above 0 that {dtype} holds, not {self.peak!r}")
+        if self.peak % 1 == 0:  # It may have come as a float or a numpy scalar.
+            object.__setattr__(self, "peak", int(self.peak))
 
     @property
     def grid(self) -> tuple[int, int]:
@@ -134,6 +137,13 @@ class LightField:
         for row, column in np.ndindex(self.grid):
             result[row, column] = self.view_luma(row, column)
         return result
+
+    def as_floats(self) -> "LightField":
+        """The same light field in floats, with 1 for white."""
+        if self.is_float and self.peak == 1:
+            return self
+        storage = replace(self.storage, integer_mat=False)
+        return replace(self, views=self.views / np.float32(self.peak), peak=1, storage=storage)
 
     def select(self, rows: slice, columns: slice) -> "LightField":
         """Some of the views, under their names."""

@@ -18,6 +18,20 @@ def test_upscale_takes_arrays_and_paths(tmp_path):
         np.testing.assert_array_equal(large.views, expected)
 
 
+@pytest.mark.parametrize("output", ["views", "a.npy", "a.mat", "a.h5"])
+@pytest.mark.parametrize(
+    ("dtype", "peak", "is_luma"),
+    [("u1", 0, True), ("f4", 255, False), ("f8", 254.5, True), ("u2", np.uint16(255), False)],
+)
+def test_every_type_and_white_keeps_its_values(tmp_path, output, dtype, peak, is_luma):
+    field = LightField(VIEWS[..., :1].clip(30, 220).astype(dtype), peak, is_luma)
+    large = upscale(field, 2, "bicubic")
+    assert (large.views.dtype, large.peak) == (field.views.dtype, field.peak)
+    assert large.views.mean() == pytest.approx(field.views.mean(), abs=0.1)
+    write(field, tmp_path / output)
+    np.testing.assert_allclose(read(tmp_path / output).luma(), field.luma(), atol=1e-4)
+
+
 MISTAKES = [
     (lambda: upscale(torch.zeros(5, 5, 8, 8)), r"not a Tensor.*\.numpy\(\)"),
     (lambda: upscale([[1, 2]]), "not a list"),

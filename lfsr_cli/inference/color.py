@@ -17,7 +17,7 @@ def large_view(
 ) -> np.ndarray:
     """The region `inner` of one enlarged view of `small`, whose enlarged `luma` there is given."""
     if small.is_luma:
-        return luma[..., None]
+        return _in_type_of(small, luma[..., None])
     view = small.views[place].astype(np.float32) / small.peak
 
     def enlarged(plane: np.ndarray) -> np.ndarray:
@@ -32,5 +32,10 @@ def large_view(
     if small.has_alpha:
         pixels = np.dstack([pixels, enlarged(view[..., -1])])
     if small.is_float:
-        return pixels.clip(min(view.min(), 0), max(view.max(), 1))
-    return quantize(pixels, small.peak)
+        pixels = pixels.clip(min(view.min(), 0), max(view.max(), 1))
+    return _in_type_of(small, pixels)
+
+
+def _in_type_of(field: LightField, pixels: np.ndarray) -> np.ndarray:
+    """Floats with 1 for white, as `field` would hold them."""
+    return pixels * field.peak if field.is_float else quantize(pixels, field.peak)

@@ -37,6 +37,7 @@ def survey(field: LightField, enlarger: Enlarger) -> Survey:
     stand_ins = _stand_ins(_brightness(luma))
     for unlit, lit in stand_ins.items():
         luma[unlit] = luma[lit]
+    # No network has seen values far above white, so those are brought down for any of them.
     white_is_unknown = np.abs(luma).max() > BRIGHTEST_FLOAT
     exposure = Exposure.of(luma) if enlarger.takes_exposure or white_is_unknown else None
     lattice = (field.lattice or find_lattice(field.views)) if enlarger.takes_lattice else None

@@ -60,10 +60,9 @@ def with_levels(field: LightField, levels: Levels | None) -> LightField:
     """`field` with its grey taken as the user says. Colour is left as it is."""
     if levels is None or field.channels > 1:
         return field
-    if levels == Levels.STUDIO and not field.is_float:
-        storage = replace(field.storage, integer_mat=False)
-        field = replace(field, views=field.views / np.float32(field.peak), peak=1, storage=storage)
-    return replace(field, is_luma=levels == Levels.STUDIO)
+    if levels == Levels.STUDIO:
+        return replace(field.as_floats(), is_luma=True)
+    return replace(field, is_luma=False)
 
 
 def check_floats(path: Path, views: np.ndarray, any_range: bool) -> None:

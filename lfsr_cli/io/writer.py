@@ -43,6 +43,8 @@ def write(
     any other a folder of views.
     """
     options = WriteOptions.checked(to, format, bits, alpha, naming)
+    if field.is_float or field.is_luma:  # Files hold both only with 1 for white.
+        field = field.as_floats()
     plan = plan_output(Outline.of(field), Path(path), options)
     guard = OutputGuard(Path(path), overwrite)
     check(guard, plan)

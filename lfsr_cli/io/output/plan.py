@@ -110,9 +110,9 @@ class OutputPlan:
         if self.peak != field.peak:
             exact: np.ndarray = pixels.astype(np.float64 if field.is_float else np.float32)
             return quantize(exact / field.peak, self.peak)
-        if field.is_float and isinstance(self.format, ImageFormat):
-            return pixels.astype(np.float32)
-        return pixels
+        if field.is_float and isinstance(self.format, ArrayFormat):
+            return pixels
+        return pixels.astype(dtype_for(self.peak), copy=False)
 
 
 def _in_words(shape: tuple[int, ...], peak: int, storage: Storage) -> str:
