@@ -123,6 +123,8 @@ def _are_lenslets(
     may_be_unequal = grid == periods and min(grid) > 2 and motion.has_depth
     if len(motion.lines) == 2 and not (motion.has_equal_steps or may_be_unequal):
         return False
+    if grid != periods and len({line.axis for line in motion.lines}) < len(motion.lines):
+        return False  # Along a slanted edge, the lines of one row of views can pass for more rows.
     if not motion.moves or (not is_stated and breaks.could_be_blocks(views, motion, was_jpeg)):
         return False
     return breaks.between_lenslets(views, motion, periods)
