@@ -52,8 +52,9 @@ def test_the_default_beats_bicubic_on_degraded_input(scale, degradation):
     ("degradation", "least"),
     [("jitter=1", 1.8), ("jitter=3", 1), ("unequal", 2.8), ("wide", 3.8), ("hexagonal", 3.1)],
 )
-def test_the_default_gains_on_real_cameras_at_x4(degradation, least):
-    assert gain("dpt-lite", 4, degradation=degradation, seeds=range(2), side=48) > least
+@pytest.mark.parametrize("scale", [2, 4])
+def test_the_default_gains_on_real_cameras(scale, degradation, least):
+    assert gain("dpt-lite", scale, degradation=degradation, seeds=range(2), side=48) > least
 
 
 @pytest.mark.parametrize("scale", [2, 4])
