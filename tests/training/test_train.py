@@ -132,9 +132,9 @@ def test_the_papers_recipe_on_an_ablation_with_a_budget_in_minutes(lfsr):
 def test_fine_tuning_on_one_scene_is_never_worse_than_its_start(lfsr):
     flags = ["--init", "dpt-lite", "-s", 2, "--steps", 2, *SMALL, "--recipe", "rate=1"]
     assert "starting weights" in lfsr("train", "data/s0", "-o", "w.safetensors", *flags).ok().err
-    torch.testing.assert_close(
-        load_model("w.safetensors").state_dict(), load_model("dpt-lite", 2).state_dict()
-    )
+    # The ranges for 8-bit arithmetic are no parameters: they are measured anew, on this scene.
+    kept, start = load_model("w.safetensors"), load_model("dpt-lite", 2)
+    torch.testing.assert_close(dict(kept.named_parameters()), dict(start.named_parameters()))
 
 
 def test_fine_tuning_resumes_after_a_release_replaces_the_shipped_weights(lfsr, monkeypatch):
