@@ -45,5 +45,8 @@ def joined(device: torch.device) -> Iterator[Processes]:
     dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield Processes(device, dist.get_rank(), dist.get_world_size())
+        # A process that exits straight after an exchange can abort, and torchrun then ends the
+        # leader before it has saved.
+        dist.barrier()
     finally:
         dist.destroy_process_group()
