@@ -150,9 +150,14 @@ class Motion:
         return False
 
     @property
+    def is_swapped(self) -> bool:
+        """Whether a row of views moves the scene along y, and a column along x."""
+        return [line.axis for line in self.lines] == [1, 0]
+
+    @property
     def turns(self) -> bool:
         """Whether the views move as the equal parts of a pattern that lies askew would."""
-        if [line.axis for line in self.lines] != [1, 0]:
+        if not self.is_swapped:
             return False
         across, down = (np.median(line.disparities) for line in self.lines)
         return bool(across * down < 0)

@@ -66,10 +66,13 @@ def _with_neighbours(lines: Tensor, before: Tensor | None, is_last: bool) -> Ten
 
 
 def in_floats(block: EpipolarBlock, dtype: torch.dtype) -> BandedBlock:
-    row, column, view = (
-        float_conv(conv, dtype, block.slope) for conv in (block.row, block.column, block.view)
+    return BandedBlock(
+        Tensor.contiguous,
+        dtype.itemsize,
+        row=float_conv(block.row, dtype, block.slope),
+        column=float_conv(block.column, dtype, block.slope),
+        view=float_conv(block.view, dtype),
     )
-    return BandedBlock(Tensor.contiguous, dtype.itemsize, row, column, view)
 
 
 def float_conv(conv: PlaneConv, dtype: torch.dtype, slope: float | None = None) -> FloatConv:

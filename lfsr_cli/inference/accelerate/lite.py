@@ -60,7 +60,8 @@ class FusedConv(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         images, dilation = self.plane.as_images(x.to(self.conv.weight.dtype))
-        return as_features(self.conv(images, onednn.Steps(dilation, dilation)), x)
+        steps = onednn.Steps.keeping_size(self.conv.weight.shape[2:], dilation)
+        return as_features(self.conv(images, steps), x)
 
 
 class BandedAttention(nn.Module):

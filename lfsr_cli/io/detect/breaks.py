@@ -81,7 +81,7 @@ def could_be_blocks(views: np.ndarray, motion: Motion, was_jpeg: bool) -> bool:
     may_have_blocks = longer_side <= 3 or (was_jpeg and fits_jpeg)
     if not (may_have_blocks or show_a_pattern(views)):
         return False
-    if [line.axis for line in motion.lines] == [1, 0] and motion.movement > 2 * _NOISE:
+    if motion.is_swapped and motion.movement > 2 * _NOISE:
         return False
     flows = np.concatenate([line.disparities for line in motion.lines])
     return bool(np.mean((flows > -1 / side - _NOISE) & (flows < _NOISE)) > 0.7)
