@@ -29,7 +29,7 @@ def gain(model, scale, grid=(5, 5), degradation="bicubic", seeds=range(3), side=
 
 @pytest.mark.parametrize(
     ("model", "scale", "least"),
-    [("dpt-lite", 4, 4.8), ("dpt-lite", 2, 8.3), ("dpt", 4, 1.5), ("dpt", 2, 3.8)],
+    [("dpt-lite", 4, 4.9), ("dpt-lite", 2, 8.3), ("dpt", 4, 1.5), ("dpt", 2, 3.8)],
 )
 def test_the_gain_on_rendered_scenes(model, scale, least):
     assert gain(model, scale) > least
