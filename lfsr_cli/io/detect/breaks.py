@@ -5,6 +5,8 @@ step from the last view to the first one's next pixel is like every other. Betwe
 movement breaks off.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lfsr_cli.geometry.coherence import Line, Motion, difference, within_rim
@@ -21,53 +23,79 @@ _NOISE = 0.04
 """In pixels."""
 
 
+class _Break(NamedTuple):
+    """How the movement along one axis breaks off between lenslets. Sizes are in pixels."""
+
+    views: int
+    """How many there are along this axis."""
+    is_vouched_for: bool
+    """Whether the image's rhythm has that period."""
+    expected: float
+    """What the steps within a lenslet leave for the step to the next."""
+    found: float
+    within: float
+    """The largest break inside a lenslet."""
+
+
 def between_lenslets(views: np.ndarray, motion: Motion, periods: tuple[int, int]) -> bool:
     """Whether the movement breaks off between lenslets, and not within them.
 
     Along an axis whose length `periods` does not vouch for, the break must be plainer.
     """
     rows, columns = views.shape[:2]
+    is_square, is_agreed = rows == columns, is_agreed_square((rows, columns), periods)
+    is_one_lens = is_square and motion.has_equal_steps
+    breaks = _breaks(views, motion, periods)
+    plain = [b for b in breaks if min(b.found, b.expected) >= _least_break(b, is_square)]
+    # In a mirrored light field, one axis may move just as a picture's would. The other cannot.
+    may_lack_one = is_agreed and is_one_lens and rows > 2
+    if len(breaks) - len(plain) > int(may_lack_one):
+        return False
+    return all(_stands_out(each, is_square, is_agreed, is_one_lens) for each in plain)
+
+
+def _breaks(views: np.ndarray, motion: Motion, periods: tuple[int, int]) -> list[_Break]:
+    rows, columns = views.shape[:2]
     row, column = views[rows // 2], views[:, columns // 2]
     across = columns, periods[1], (-1, 0), [row[-1][:, :-1], row[0][:, 1:]]
     down = rows, periods[0], (0, -1), [column[-1][:-1], column[0][1:]]
     axes = [axis for axis in (across, down) if axis[0] > 1]
-    is_agreed = is_agreed_square((rows, columns), periods)
-    is_beyond_doubt = is_agreed and rows > _MOST_ENLARGED
-    is_one_lens = rows == columns and motion.has_equal_steps
-    # In a mirrored light field, one axis may move just as a picture's would. The other cannot.
-    may_lack_a_break = is_agreed and is_one_lens and rows > 2
-    for line, (count, period, whole_pixel, wrap) in zip(motion.lines, axes, strict=True):
-        # The steps through a lenslet and on to the next add up to a whole pixel.
-        expected = count * line.departure(np.divide(whole_pixel, count))
-        found = line.departure(Line.along(wrap, motion.points).flows[0])
-        if min(found, expected) < _least_break(count, count == period, rows == columns):
-            if not may_lack_a_break:
-                return False
-            may_lack_a_break = False
-            continue
-        # JPEG's blocks can make two lenslets pass for one, with a lesser break between them.
-        may_be_two = count % JPEG_BLOCK == 0 and rows != columns
-        is_likely = (count == period or is_one_lens) and not may_be_two
-        if is_likely and expected > _WIDE_BREAK and found >= 1:
-            continue
-        margin = 4 if may_be_two else 1.3 if is_beyond_doubt else 2.5
-        if found < margin * within_rim(line.departure(line.flows)).max():
-            return False
-        corners_are_lost = found == 1
-        if not (
-            corners_are_lost or expected / 2 - _LEAST_BREAK < found < 2 * expected + _PLAIN_BREAK
-        ):
-            return False
-    return True
+    return [
+        _Break(
+            count,
+            is_vouched_for=count == period,
+            # The steps through a lenslet and on to the next add up to a whole pixel.
+            expected=float(count * line.departure(np.divide(whole_pixel, count))),
+            found=float(line.departure(Line.along(wrap, motion.points).flows[0])),
+            within=within_rim(line.departure(line.flows)).max(),
+        )
+        for line, (count, period, whole_pixel, wrap) in zip(motion.lines, axes, strict=True)
+    ]
 
 
-def _least_break(count: int, is_vouched_for: bool, is_square: bool) -> float:
-    if count == 2:  # With one step there is no other to judge it by.
+def _least_break(each: _Break, is_square: bool) -> float:
+    if each.views == 2:  # With one step there is no other to judge it by.
         return 2 * _PLAIN_BREAK
-    if not is_vouched_for or (count == 3 and is_square):
+    if not each.is_vouched_for or (each.views == 3 and is_square):
         return _PLAIN_BREAK
     # Smooth enlargement leaves a faint rhythm, and a faint break, in a square of few pixels.
-    return _LEAST_BREAK if is_square and count <= _MOST_ENLARGED else _LEAST_BREAK / 2
+    return _LEAST_BREAK if is_square and each.views <= _MOST_ENLARGED else _LEAST_BREAK / 2
+
+
+def _stands_out(each: _Break, is_square: bool, is_agreed: bool, is_one_lens: bool) -> bool:
+    """Whether a break is well above those within a lenslet, and about as long as expected."""
+    # JPEG's blocks can make two lenslets pass for one, with a lesser break between them.
+    may_be_two = each.views % JPEG_BLOCK == 0 and not is_square
+    is_likely = (each.is_vouched_for or is_one_lens) and not may_be_two
+    if is_likely and each.expected > _WIDE_BREAK and each.found >= 1:
+        return True
+    is_beyond_doubt = is_agreed and each.views > _MOST_ENLARGED
+    margin = 4 if may_be_two else 1.3 if is_beyond_doubt else 2.5
+    if each.found < margin * each.within:
+        return False
+    corners_are_lost = each.found == 1
+    least, most = each.expected / 2 - _LEAST_BREAK, 2 * each.expected + _PLAIN_BREAK
+    return corners_are_lost or least < each.found < most
 
 
 def could_be_blocks(views: np.ndarray, motion: Motion, was_jpeg: bool) -> bool:
