@@ -131,4 +131,7 @@ class Upscale(Operation):
     def _how_it_ran(self) -> dict[str, Any]:
         enlarger = self.enlarger()
         device = getattr(enlarger, "device", "cpu")  # Bicubic has none.
-        return {"device": str(device), "precision": enlarger.arithmetic}
+        undone = (
+            {"unsharpened": round(enlarger.sharpening.amount, 2)} if enlarger.sharpening else {}
+        )
+        return {"device": str(device), "precision": enlarger.arithmetic, **undone}

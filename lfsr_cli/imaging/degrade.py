@@ -12,6 +12,7 @@ from lfsr_cli.imaging import lattice as lenslets
 from lfsr_cli.imaging import resize
 from lfsr_cli.imaging.color import BLACK, grey_to_luma, luma_to_grey
 from lfsr_cli.imaging.lattice import Lattice
+from lfsr_cli.imaging.sharpening import Sharpening, blurred
 
 KERNELS = ("bicubic", "box", "bilinear", "aliased")
 Rng = np.random.Generator
@@ -82,8 +83,7 @@ class Degradation:
     """The correlation of that noise between neighbouring views."""
     pattern: float = 0.0
     """The sigma, in 255ths, of noise that is the same on every view."""
-    sharpened: float = 0.0
-    """How much of the input's difference from its blur is added to it."""
+    sharpened: Sharpening | None = None
     lattice: Lattice | None = None
     """Hexagonal lenslets that record the truth, in place of `kernel`."""
     aperture: tuple[float, float] = (1.0, 1.0)
@@ -138,7 +138,7 @@ class Degradation:
     def _stored(self, small: np.ndarray) -> np.ndarray:
         """What software then does to it."""
         if self.sharpened:
-            small = small + self.sharpened * (small - _blurred(small, 1))
+            small = each_view(small, self.sharpened.applied)
         if not (self.rounded or self.jpeg):
             return small
         stored = np.rint(luma_to_grey(small) * 255).clip(0, 255).astype(np.uint8)
@@ -198,6 +198,8 @@ def parse(text: str) -> Degradation:
         if "kernel" in settings:
             raise LfsrError(f"hexagonal and {settings['kernel']} both shrink the truth; choose one")
         settings |= {"lattice": _SCORED_LATTICE, "aperture": (aperture, aperture)}
+    if amount := settings.pop("sharpened", None):
+        settings["sharpened"] = Sharpening(amount)
     jitter, unequal, wide = (settings.pop(name, 0) for name in ("jitter", "unequal", "wide"))
     # A window that moves one way shows a scene that moves the other.
     settings["rig"] = Rig(round(jitter), per_row=(-wide, 0), per_column=(0, -wide - unequal))
@@ -223,11 +225,7 @@ def each_view(
 
 
 def _blurred(views: np.ndarray, sigma: float) -> np.ndarray:
-    if not sigma:
-        return views
-    return each_view(
-        views, lambda view: cv2.GaussianBlur(view, (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
-    )
+    return each_view(views, lambda view: blurred(view, sigma)) if sigma else views
 
 
 def _correlated(noise: np.ndarray, correlation: float) -> np.ndarray:

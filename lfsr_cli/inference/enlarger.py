@@ -5,7 +5,10 @@ from contextlib import AbstractContextManager, nullcontext
 import numpy as np
 
 from lfsr_cli.imaging import resize
+from lfsr_cli.imaging.exposure import Exposure
+from lfsr_cli.imaging.sharpening import Sharpening
 from lfsr_cli.inference.precision import Arithmetic, Precision
+from lfsr_cli.lightfield import LightField
 from lfsr_cli.system import machine
 
 
@@ -25,6 +28,8 @@ class Enlarger:
     """The most height and width to keep of a tile, however much memory there is."""
     arithmetic = Arithmetic.FLOAT32
     """What the last light field ran in."""
+    sharpening: Sharpening | None = None
+    """What was undone on it first."""
 
     def __init__(self, scale: int) -> None:
         self.scale = scale
@@ -36,6 +41,10 @@ class Enlarger:
     def tile_pixels(self) -> int:
         """The most input pixels, over all its views, that a tile should have."""
         return min(self.tile_memory, machine.free_memory() // 4) // self.bytes_per_pixel()
+
+    def find_sharpening(self, field: LightField, exposure: Exposure) -> Sharpening | None:
+        """The filter to undo on this light field, if it shows one and this enlarger asks."""
+        return None
 
     def prepare(self, sample: np.ndarray, precision: Precision) -> None:
         """Get ready for a light field, given a small part of its luma that has typical detail."""

@@ -10,10 +10,13 @@ import torch
 
 from lfsr_cli.errors import DeviceError
 from lfsr_cli.imaging import resize
-from lfsr_cli.inference import accelerate
+from lfsr_cli.imaging.exposure import Exposure
+from lfsr_cli.imaging.sharpening import Sharpening
+from lfsr_cli.inference import accelerate, halos
 from lfsr_cli.inference.device import choose_device, fall_back, is_out_of_memory
 from lfsr_cli.inference.enlarger import Enlarger
 from lfsr_cli.inference.precision import Arithmetic, Precision
+from lfsr_cli.lightfield import LightField
 from lfsr_cli.models.base import Model
 from lfsr_cli.system import machine
 
@@ -54,6 +57,11 @@ class NetworkEnlarger(Enlarger):
         self.takes_exposure = model.config.exposure
         self.takes_lattice, self.takes_shifts = model.takes_lattice, model.takes_shifts
         self.tile_memory, self.worth_halving = model.tile_memory, model.worth_halving
+
+    def find_sharpening(self, field: LightField, exposure: Exposure) -> Sharpening | None:
+        if self.model.config.unsharpen:
+            self.sharpening = halos.find_sharpening(field, exposure)
+        return self.sharpening
 
     def prepare(self, sample: np.ndarray, precision: Precision) -> None:
         allowed = self.arithmetics if precision is Precision.AUTO else [Arithmetic.FLOAT32]

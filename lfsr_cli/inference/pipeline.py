@@ -11,6 +11,7 @@ import numpy as np
 from lfsr_cli.errors import ModelError
 from lfsr_cli.geometry.orientation import find_orientation, to_standard
 from lfsr_cli.imaging import resize
+from lfsr_cli.imaging.degrade import each_view
 from lfsr_cli.imaging.exposure import within_reach
 from lfsr_cli.inference import color, passes, shifts, tiling
 from lfsr_cli.inference.enlarger import Enlarger
@@ -109,6 +110,8 @@ class _Job:
         luma = part.luma()
         for unlit, lit in self.found.stand_ins.items():
             luma[unlit] = luma[lit]
+        if self.found.sharpening:
+            luma = each_view(luma, self.found.sharpening.undone)
         enlarged = self._at_normal_exposure(luma, tile)
 
         y, x = tile.y.scaled(scale), tile.x.scaled(scale)

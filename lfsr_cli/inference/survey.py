@@ -9,6 +9,7 @@ from lfsr_cli.geometry.lenslets import find_lattice
 from lfsr_cli.imaging.color import luma_to_grey
 from lfsr_cli.imaging.exposure import Exposure
 from lfsr_cli.imaging.lattice import Lattice
+from lfsr_cli.imaging.sharpening import Sharpening
 from lfsr_cli.inference import shifts
 from lfsr_cli.inference.enlarger import Enlarger
 from lfsr_cli.lightfield import BRIGHTEST_FLOAT, LightField, central
@@ -25,6 +26,7 @@ class Survey:
     """A finding is None if the enlarger was not trained for it, or the scene needs none."""
 
     exposure: Exposure | None
+    sharpening: Sharpening | None
     lattice: Lattice | None
     disparities: range | None
     stand_ins: dict[Place, Place]
@@ -40,11 +42,12 @@ def survey(field: LightField, enlarger: Enlarger) -> Survey:
     # No network has seen values far above white, so those are brought down for any of them.
     white_is_unknown = np.abs(luma).max() > BRIGHTEST_FLOAT
     exposure = Exposure.of(luma) if enlarger.takes_exposure or white_is_unknown else None
+    sharpening = enlarger.find_sharpening(field, exposure or Exposure())
     lattice = (field.lattice or find_lattice(field.views)) if enlarger.takes_lattice else None
     # Views from one lens lie close together, and shifting them would part them from the lattice.
     may_be_wide = enlarger.takes_shifts and not lattice
     disparities = shifts.disparities_to_try(field.views) if may_be_wide else None
-    return Survey(exposure, lattice, disparities, stand_ins)
+    return Survey(exposure, sharpening, lattice, disparities, stand_ins)
 
 
 def detailed_sample(field: LightField, views: int) -> np.ndarray:

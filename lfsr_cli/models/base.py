@@ -22,6 +22,8 @@ class Config:
     scale: int = 4
     exposure: bool = False
     """Whether it was trained for input that is brought to a normal range."""
+    unsharpen: bool = False
+    """Whether a filter that sharpened the input is found and undone before it."""
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -50,7 +50,11 @@ class Weights:
 
 
 def shipped() -> list[Weights]:
-    return [describe(path) for path in sorted(_shipped_folder().glob("*.safetensors"))]
+    return [describe(path) for path in sorted(_shipped_folder().glob("*-x?.safetensors"))]
+
+
+def shipped_file(name: str) -> Path:
+    return _shipped_folder() / f"{name}.safetensors"
 
 
 def checked_scale(scale: int | None) -> int | None:
@@ -63,7 +67,7 @@ def find(name_or_file: str | PathLike[str], scale: int | None = None) -> Weights
     """The shipped weights of that name (x4 unless told), or a file, which must fit `scale`."""
     checked_scale(scale)
     if name_or_file in ARCHITECTURES:
-        path = _shipped_folder() / f"{name_or_file}-x{scale or DEFAULT_SCALE}.safetensors"
+        path = shipped_file(f"{name_or_file}-x{scale or DEFAULT_SCALE}")
     else:
         path = Path(name_or_file)
     if not path.is_file():

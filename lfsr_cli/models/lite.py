@@ -56,10 +56,11 @@ class DPTLite(Model):
         "self_attention": False,
         "leaky": False,
         "exposure": True,
+        "unsharpen": True,
         "lattice": True,
         "shifts": True,
     }
-    recipe: ClassVar[Mapping[str, Any]] = {"moved": 0.14, "hexagonal": 0.14, "processed": 0.1}
+    recipe: ClassVar[Mapping[str, Any]] = {"moved": 0.14, "hexagonal": 0.14, "processed": 0.06}
     subpixel_tensors = ("upsampler.weight", "upsampler.bias")
     validation_side = 64
     margin = 8

@@ -76,12 +76,11 @@ def _lossy(rng: Rng) -> dict[str, Any]:
 
 
 def _processed(rng: Rng, scale: int) -> dict[str, Any]:
+    """Sharpening is not among these: a patch is too small to show it, and it is undone before."""
     kind = rng.random()
-    if kind < 0.22:
+    if kind < 0.35:
         return {"soft": rng.uniform(0.8, max(3.5, scale))}
-    if kind < 0.62:
-        return {"sharpened": rng.uniform(0.25, 1)}
-    if kind < 0.82:
+    if kind < 0.7:
         return {"pattern": rng.uniform(1, 6)}
     return _shared_noise(rng)
 

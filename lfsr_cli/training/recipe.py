@@ -37,7 +37,7 @@ class Recipe:
     degraded: float = 0.25
     """The share of patches with another kernel, blur, noise or JPEG."""
     processed: float = 0.0
-    """The share that is soft or sharpened, or has noise that the views share."""
+    """The share that is soft, or has noise that the views share."""
     moved: float = 0.0
     """The share whose views are off their places, or far apart."""
     hexagonal: float = 0.0

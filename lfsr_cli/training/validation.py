@@ -20,7 +20,7 @@ from lfsr_cli.training.scenes import Scene
 
 _FAULTS = {
     "degraded": ("aliased", "blur", "noise", "jpeg"),
-    "processed": ("sharpened", "pattern"),
+    "processed": ("noise=3,shared", "pattern"),
     "moved": ("jitter=2", "unequal"),
     "hexagonal": ("hexagonal", "hexagonal=1.15,noise=3,shared"),
 }
