@@ -1,6 +1,6 @@
 """Fast stand-ins for `EpipolarBlock`, in floats and in 8 bits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import cv2
@@ -34,35 +34,42 @@ class BandedBlock(nn.Module):
         self.load, self.size, self.row, self.column, self.view = load, size, row, column, view
 
     def forward(self, x: Tensor) -> Tensor:
-        height = x.shape[2]
         lines = max(_BYTES_AT_ONCE // (x[:, :, 0].numel() * self.size), _LEAST_LINES)
-        rowed = columned = None
+        bands = x.split(lines, 2)
+        rowed = _with_neighbours(map(self._along_rows, bands), len(bands))
+        columned = _with_neighbours(map(self._along_columns, rowed), len(bands))
         done = 0
-        for top in range(0, height, lines):
-            is_last = top + lines >= height
-            band = self.load(x[:, :, top : top + lines])
-            images, dilation = Plane.ROW.as_images(band)
-            new = as_features(self.row(images, Steps((1, 1), dilation)), band)
-            rowed = _with_neighbours(new, rowed, is_last)
-
-            images, dilation = Plane.COLUMN.as_images(rowed)
-            new = as_features(self.column(images, Steps((1, 0), dilation)), rowed[:, :, 2:])
-            columned = _with_neighbours(new, columned, is_last)
-
-            count = columned.shape[2] - 2
-            for row in np.ndindex(x.shape[:2]):
-                total, _ = Plane.VIEW.as_images(x[row][None, None, done : done + count])
-                images, dilation = Plane.VIEW.as_images(columned[row][None, None])
-                self.view.add_to(total, images, Steps((0, 1), dilation))
+        for band in columned:
+            count = band.shape[2] - 2
+            self._add_within_views(x[:, :, done : done + count], band)
             done += count
         return x
 
+    def _along_rows(self, band: Tensor) -> Tensor:
+        images, dilation = Plane.ROW.as_images(self.load(band))
+        return as_features(self.row(images, Steps((1, 1), dilation)), band)
 
-def _with_neighbours(lines: Tensor, before: Tensor | None, is_last: bool) -> Tensor:
-    """New lines, after the two that the band `before` left. Beyond the views' edges lie zeros."""
-    edge = torch.zeros_like(lines[:, :, :1])
-    above = edge if before is None else before[:, :, -2:]
-    return torch.cat([above, lines, edge] if is_last else [above, lines], 2)
+    def _along_columns(self, band: Tensor) -> Tensor:
+        images, dilation = Plane.COLUMN.as_images(band)
+        return as_features(self.column(images, Steps((1, 0), dilation)), band[:, :, 1:-1])
+
+    def _add_within_views(self, total: Tensor, band: Tensor) -> None:
+        """One row of views at a time, since only there do the lines of `total` lie together."""
+        for row in np.ndindex(total.shape[:2]):
+            target, _ = Plane.VIEW.as_images(total[row][None, None])
+            images, dilation = Plane.VIEW.as_images(band[row][None, None])
+            self.view.add_to(target, images, Steps((0, 1), dilation))
+
+
+def _with_neighbours(bands: Iterable[Tensor], count: int) -> Iterator[Tensor]:
+    """Each of `count` bands, after the last two lines before it. Beyond the edges lie zeros."""
+    above = None
+    for number, band in enumerate(bands, 1):
+        edge = torch.zeros_like(band[:, :, :1])
+        below = [edge] if number == count else []
+        joined = torch.cat([edge if above is None else above, band, *below], 2)
+        above = joined[:, :, -2:]
+        yield joined
 
 
 def in_floats(block: EpipolarBlock, dtype: torch.dtype) -> BandedBlock:
@@ -100,9 +107,10 @@ def _rounded(levels_per_unit: np.ndarray, x: Tensor) -> Tensor:
     count = max(_VALUES_AT_ONCE // length, 1)
     factors = np.tile(levels_per_unit, (count, x.shape[4]))
     for row in np.ndindex(x.shape[:2]):
-        lines, places = (each[row].reshape(-1, length).numpy() for each in (x, result))
+        lines, places = x[row].reshape(-1, length), result[row].reshape(-1, length).numpy()
         for start in range(0, len(lines), count):
-            part, place = lines[start : start + count], places[start : start + count]
+            part = lines[start : start + count].float().numpy()
+            place = places[start : start + count]
             cv2.multiply(part, factors[: len(part)], place.view(np.int8), dtype=cv2.CV_8S)
             place += rounding.SIGNED_ZERO  # This wraps around, which makes the bytes unsigned.
     return result

@@ -31,7 +31,7 @@ def bytes_per_pixel(model: DPTLite) -> int:
 
 
 def swap(name: str, layer: nn.Module, arithmetic: Arithmetic) -> nn.Module | None:
-    dtype = onednn.FLOAT_TYPES.get(arithmetic, torch.float32)
+    dtype = onednn.float_type(arithmetic)
     if isinstance(layer, EpipolarBlock):
         rounds = arithmetic is Arithmetic.INT8 and layer.rounds
         return blocks.in_bytes(layer) if rounds else blocks.in_floats(layer, dtype)

@@ -29,6 +29,13 @@ def supports(arithmetic: Arithmetic) -> bool:
         return False
 
 
+def float_type(arithmetic: Arithmetic) -> torch.dtype:
+    """The type of a network's floats. Beside 8-bit layers, that is the fastest there is."""
+    if arithmetic is Arithmetic.INT8 and supports(Arithmetic.BFLOAT16):
+        return torch.bfloat16
+    return FLOAT_TYPES.get(arithmetic, torch.float32)
+
+
 def _works(arithmetic: Arithmetic) -> bool:
     """Try each operator on a sum whose answer is known."""
     ones = torch.ones(1, 4, 2, 2).contiguous(memory_format=torch.channels_last)
