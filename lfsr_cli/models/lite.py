@@ -111,7 +111,7 @@ class DPTLite(Model):
         x = self.upsampler(self.reconstruction(x))
 
         strength = contrast / (contrast + _FLAT) if self.config.exposure else contrast.new_ones(())
-        large = torch.addcmul(self._bicubic(padded), x, strength, value=1 / GAIN)
+        large = self._bicubic(padded).addcmul_(x, strength, value=1 / GAIN)
         return rearrange(large, "b u h v w (i j) -> b u v (h i) (w j)", i=self.scale)
 
     def _placed(self, x: Tensor, lattice: Tensor | None, depth: int) -> Tensor:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from support import drawn, shrunk
 
 from lfsr_cli import LightField, load_model, upscale
+from lfsr_cli.imaging import resize
 from lfsr_cli.inference import accelerate
 from lfsr_cli.inference.accelerate import blocks, lite, onednn
 from lfsr_cli.inference.precision import Arithmetic
@@ -59,6 +60,18 @@ def test_blocks_in_bands_equal_blocks_at_once(monkeypatch, arithmetic, height):
     monkeypatch.setattr(blocks, "_BYTES_AT_ONCE", 1)
     in_bands, _ = both(model, arithmetic, luma)
     torch.testing.assert_close(in_bands, at_once, atol=1e-4, rtol=0)
+
+
+@needs(Arithmetic.INT8)
+@pytest.mark.parametrize("floats", [torch.float32, torch.bfloat16])
+def test_eight_bits_are_close_beside_either_type_of_float(monkeypatch, floats):
+    if floats == torch.bfloat16 and not onednn.supports(Arithmetic.BFLOAT16):
+        pytest.skip("no fast bfloat16 here")
+    monkeypatch.setattr(onednn, "float_type", lambda arithmetic: floats)
+    luma = torch.from_numpy(FIELD.luma())[None]
+    fast, plain = both(load_model("dpt-lite"), Arithmetic.INT8, luma)
+    detail = plain.numpy() - resize.enlarge(luma.numpy(), 4)
+    assert 0 < (fast - plain).std() < 0.1 * detail.std()
 
 
 @pytest.mark.parametrize("config", [{}, {"gradient": False}, {"fusion": "sum"}])
