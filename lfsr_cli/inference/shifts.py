@@ -18,11 +18,11 @@ _REACH = 0.6
 """The network does its best on disparities up to this, in input pixels a view."""
 _PENALTIES = (1, 1.4, 2.5)
 """How much worse a shift counts for a disparity that is 0, 1 and 2 pixels from it."""
-_WORTH_A_MOVE = 0.03
-"""The one run of a tile is shifted if that lowers the tile's mismatch by this share."""
-_WORTH_A_RUN = 0.15
-"""A further run must lower it by this share."""
-_MOST_SHIFTS = 3
+_WORTH_IT = (0.03, 0.15, 0.04)
+"""The share by which a first, a second and a third shift must lower a tile's mismatch.
+
+The first is free, the second doubles the time, and only a wide scene gets as far as the third.
+"""
 _WIDEST = 48
 _BORDER = 4
 """Shifted views wrap around. This many pixels of context go on each side of where they are cut."""
@@ -72,12 +72,11 @@ def choose(luma: np.ndarray, disparities: range) -> list[int]:
         return min(sorted(disparities, key=abs), key=lambda shift: total([*others, shift]))
 
     chosen = [0]
-    for count in range(1, _MOST_SHIFTS + 1):
+    for count, needed in enumerate(_WORTH_IT, 1):
         trial = [*chosen[: count - 1], best_beside(chosen[: count - 1])]
         # An earlier shift was a compromise among depths. With company it can move.
         for index in range(count - 1):
             trial[index] = best_beside(trial[:index] + trial[index + 1 :])
-        needed = _WORTH_A_MOVE if count == 1 else _WORTH_A_RUN
         if total(trial) < (1 - needed) * total(chosen):
             chosen = trial
         elif count > 1:
