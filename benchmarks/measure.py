@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+Row = tuple[str, str]
+"""What was measured, and the figures."""
 ENVIRONMENT = dict(os.environ)
 """As the user had it, before this process tuned itself."""
 # A child's peak memory starts from its parent's, so a small process starts each command.
@@ -46,6 +48,14 @@ def python(*arguments: object, repeats: int = 1, settings: Mapping[str, str] | N
 def lfsr(*arguments: object, repeats: int = 1, settings: Mapping[str, str] | None = None) -> Cost:
     """The same for an `lfsr` command."""
     return python("-m", "lfsr_cli", *arguments, repeats=repeats, settings=settings)
+
+
+def print_table(benchmark: object, parts: Iterable[str]) -> None:
+    """Print the rows that the benchmark's methods of these names yield, as Markdown."""
+    print("| | Measured |\n|---|---|")
+    for part in parts:
+        for label, measured in getattr(benchmark, part)():
+            print(f"| {label} | {measured} |", flush=True)
 
 
 def stretched(views: np.ndarray, count: int, height: int, width: int) -> np.ndarray:

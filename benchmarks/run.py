@@ -19,7 +19,7 @@ import click
 import measure
 import numpy as np
 import torch
-from measure import Cost, stretched
+from measure import Cost, Row, stretched
 
 import lfsr_cli as lfsr
 from lfsr_cli.evaluation.metrics import psnr
@@ -27,7 +27,6 @@ from lfsr_cli.imaging import resize
 from lfsr_cli.lightfield import quantize
 from lfsr_cli.system import machine
 
-Row = tuple[str, str]
 PARTS = ("speed", "avx2", "busy", "growth", "commands", "memory", "eslf", "gantry")
 LARGE, SMALL = 512, 128
 _TILES_IN_LARGE = (LARGE // SMALL) ** 2
@@ -173,12 +172,8 @@ def _against(cost: Cost, baseline: float) -> str:
 def main(scene: str, parts: list[str], model: str, device: str) -> None:
     truth = lfsr.read(scene, views=5, crop=(0, 0, LARGE, LARGE))
     print(f"{platform.machine()}, {machine.cores()} cores, {device}, torch {torch.__version__}\n")
-    print("| | Measured |\n|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        benchmark = Benchmark(truth, Path(folder), device, model)
-        for part in parts:
-            for label, measured in getattr(benchmark, part)():
-                print(f"| {label} | {measured} |", flush=True)
+        measure.print_table(Benchmark(truth, Path(folder), device, model), parts)
 
 
 if __name__ == "__main__":
