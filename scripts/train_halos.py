@@ -3,7 +3,8 @@
     python scripts/train_halos.py SCENES TEXTURES -o FILE [--hold-out PATTERN]... [--steps N]
 
 It learns from single views: small copies of photographs, of the scenes and of rendered ones, with
-the faults that the enlarging networks are trained on. Some are then sharpened.
+the faults that the enlarging networks are trained on. Some are then sharpened. Specks, thin lines
+and rims look much like halos, so drawings of those are among them.
 """
 
 from dataclasses import replace
@@ -22,7 +23,7 @@ from lfsr_cli.cli.process import tune_process, tune_torch
 from lfsr_cli.imaging.color import BLACK, SPAN, grey_to_luma
 from lfsr_cli.imaging.degrade import Rng
 from lfsr_cli.imaging.exposure import Exposure
-from lfsr_cli.imaging.sharpening import Sharpening
+from lfsr_cli.imaging.sharpening import Sharpening, blurred
 from lfsr_cli.imaging.synthetic import random_scene
 from lfsr_cli.models.halos import HaloReader, Reading, features
 from lfsr_cli.training import faults, scenes
@@ -54,8 +55,10 @@ class Examples:
         sharpening = None
         if rng.random() < SHARPENED:
             sharpening = Sharpening(rng.uniform(0.25, 1.3), 2 ** rng.normal(0, 0.3))
-        if rng.random() < 0.1:
+        if (kind := rng.random()) < 0.16:
             small = self._window(self.views, SIDE, zoom=1)
+            if kind < 0.08:
+                small = drawn_on(small, rng)
             return features(sharpening.applied(small) if sharpening else small), sharpening
         scale = int(rng.choice([2, 4]))
         degradation = replace(faults.draw_degradation(rng, RECIPE, scale), sharpened=sharpening)
@@ -66,10 +69,12 @@ class Examples:
 
     def _truth(self, scale: int) -> np.ndarray:
         kind, side = self.rng.random(), SIDE * scale
+        if kind > 0.92:
+            return drawn_on(self._window(self.views, side, zoom=1), self.rng)
         if kind < 0.5:
             # Many photographs were sharpened themselves. That must end up finer than a pixel.
             return self._window(self.photos, side, zoom=self.rng.uniform(1, 1.5) * 3 / scale)
-        return self._window(self.views if kind < 0.88 else self.renders, side, zoom=1)
+        return self._window(self.views if kind < 0.82 else self.renders, side, zoom=1)
 
     def _window(self, pictures: list[np.ndarray], side: int, zoom: float) -> np.ndarray:
         """Part of any of the pictures, `zoom` times smaller, flipped or inverted at random."""
@@ -81,6 +86,29 @@ class Examples:
         window = cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA)
         window = np.rot90(window.T if rng.random() < 0.5 else window, int(rng.integers(4)))
         return np.ascontiguousarray(2 * BLACK + SPAN - window if rng.random() < 0.5 else window)
+
+
+def drawn_on(window: np.ndarray, rng: Rng) -> np.ndarray:
+    """A window, dimmed or blank, with specks, lines, or discs that have rims and cast shadows."""
+    side = len(window)
+    picture = (window - window.mean()) * rng.choice([0, 0.3, 1]) + rng.uniform(0.1, 0.9)
+    kind = rng.random()
+    if kind < 0.4:
+        specks = rng.random(picture.shape) < 10 ** rng.uniform(-3, 0)
+        picture[specks] = rng.uniform(rng.choice([0, picture.mean(), 0.9]), 1, specks.sum())
+    for _ in range(rng.integers(2, 10) if kind >= 0.4 else 0):
+        here, there = rng.integers(side, size=(2, 2)).tolist()
+        thickness = int(rng.integers(1, 2 + side // SIDE))
+        if kind < 0.6:
+            cv2.line(picture, here, there, (rng.random(),), thickness)
+            continue
+        radius = int(side * rng.uniform(0.05, 0.3))
+        disc = cv2.circle(np.zeros_like(picture), here, radius, (1,), cv2.FILLED)
+        picture *= 1 - rng.uniform(0, 0.5) * blurred(disc, radius * rng.uniform(0.1, 0.4))
+        cv2.circle(picture, here, radius, (rng.random(),), cv2.FILLED)
+        cv2.circle(picture, here, radius, (rng.random(),), thickness)
+    softened = blurred(picture, rng.uniform(0.1, 0.8))
+    return (softened + rng.normal(0, rng.choice([0, 0.005]), picture.shape)).astype(np.float32)
 
 
 def gains(amount: Tensor, radius: Tensor) -> Tensor:
@@ -103,7 +131,7 @@ def loss_of(reading: Reading, truths: list[Sharpening | None]) -> Tensor:
 @click.argument("textures", type=Path)
 @click.option("-o", "--output", type=Path, required=True)
 @click.option("--hold-out", multiple=True)
-@click.option("--steps", default=12_000)
+@click.option("--steps", default=15_000)
 def main(data: Path, textures: Path, output: Path, hold_out: list[str], steps: int) -> None:
     tune_torch()
     torch.manual_seed(0)

@@ -13,7 +13,7 @@ from lfsr_cli.models import halos
 _WINDOWS = 12
 _SIDE = 64
 _LEAST_SIDE = 32
-_LEAST_ODDS = 9
+_LEAST_ODDS = 15
 """Undoing a filter that was never applied costs detail, so the evidence must be strong."""
 
 

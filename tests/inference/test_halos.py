@@ -48,6 +48,15 @@ def test_another_programs_filter_is_found_too():
     assert np.std(undone - plain) < 0.5 * np.std(sharpened - plain)
 
 
+@pytest.mark.parametrize("share", [0.002, 0.01, 0.1, 1])
+@pytest.mark.parametrize("background", [0, 1])
+def test_stars_and_hot_pixels_are_not_taken_for_it(share, background):
+    luma, rng = small() * background, np.random.default_rng(0)
+    specks = rng.random(luma.shape) < share
+    luma[specks] = rng.uniform(0.3, 1, specks.sum())
+    assert found_in(luma) is None
+
+
 def test_flat_and_tiny_views_show_none():
     assert found_in(np.full((3, 3, 64, 64), 0.5, np.float32)) is None
     assert found_in(small("sharpened")[..., :8, :]) is None
