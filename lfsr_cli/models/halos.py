@@ -47,9 +47,14 @@ class HaloReader(nn.Module):
         return Reading(log_odds, amount=0.1 + 1.9 * amount.sigmoid(), radius=2 ** radius.tanh())
 
 
+def details(luma: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A picture's coarse detail, and its fine detail."""
+    return luma - blurred(luma, 2), luma - blurred(luma, 0.7)
+
+
 def features(luma: np.ndarray) -> np.ndarray:
     """A window's coarse and fine detail, each over the contrast nearby, and that contrast."""
-    coarse, fine = luma - blurred(luma, 2), luma - blurred(luma, 0.7)
+    coarse, fine = details(luma)
     contrast = np.sqrt(blurred(np.square(coarse), 2)) + _GRAIN
     return np.dstack([coarse / contrast, 3 * fine / contrast, np.log(40 * contrast) / 2])
 

@@ -8,7 +8,7 @@ from support import drawn
 from lfsr_cli import LightField, upscale, write
 from lfsr_cli.imaging import degrade, resize
 from lfsr_cli.imaging.exposure import Exposure
-from lfsr_cli.imaging.sharpening import Sharpening
+from lfsr_cli.imaging.sharpening import Sharpening, blurred
 from lfsr_cli.inference.halos import find_sharpening
 from lfsr_cli.models import store
 
@@ -55,6 +55,13 @@ def test_stars_and_hot_pixels_are_not_taken_for_it(share, background):
     specks = rng.random(luma.shape) < share
     luma[specks] = rng.uniform(0.3, 1, specks.sum())
     assert found_in(luma) is None
+
+
+def test_halos_in_one_corner_or_under_a_blur_are_the_scenes_own():
+    luma = small()
+    luma[..., :48, :48] = small("sharpened=1")[..., :48, :48]
+    assert found_in(luma) is None
+    assert found_in(degrade.each_view(small("sharpened=2"), lambda v: blurred(v, 1.2))) is None
 
 
 def test_flat_and_tiny_views_show_none():
