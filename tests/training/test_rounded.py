@@ -14,7 +14,9 @@ def network(**config):
 
 @pytest.mark.skipif(not accelerate.onednn.supports(Arithmetic.INT8), reason="no fast int8 here")
 @pytest.mark.parametrize("shape", [(5, 5, 9, 12), (1, 2, 3, 1), (3, 1, 1, 17)])
-def test_training_rounds_as_8_bit_arithmetic_does(shape):
+def test_training_rounds_as_8_bit_arithmetic_does(monkeypatch, shape):
+    # The simulation below runs in float32, so the floats beside the 8-bit layers must too.
+    monkeypatch.setattr(accelerate.onednn, "float_type", lambda arithmetic: torch.float32)
     model, luma = network(int8=True), torch.rand(1, *shape)
     rounded = Rounded(model)
     rounded(luma)  # This measures the ranges.
