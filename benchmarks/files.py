@@ -65,9 +65,7 @@ class Benchmark:
         for label, output, *flags in (
             ("Only reading 5x5x2048x2048 (`--dry-run`)", "none", "--dry-run"),
             ("`convert` of it to views", "views"),
-            ("To one tiled PNG", "tiled.png", "--to", "tiled"),
             ("To one lenslet PNG", "lenslet.png", "--to", "lenslet"),
-            ("To `.mat`", "array.mat"),
             ("To `.h5`", "array.h5"),
         ):
             yield label, str(self.on_large("convert", output, *flags))
@@ -85,8 +83,7 @@ class Benchmark:
             ("`refocus` of 5x5x2048x2048", "refocus", "photo.png"),
             ("With `--at`", "refocus", "photo.png", "--at", "1000,1000"),
             ("A stack of 16", "refocus", "stack.tif", "--stack", "16"),
-            ("`preview` of it as a GIF: 50 frames of 640x640", "preview", "film.gif"),
-            ("As WebP", "preview", "film.webp"),
+            ("`preview` of it as WebP: 50 frames of 640x640", "preview", "film.webp"),
             ("As MP4", "preview", "film.mp4"),
         ):
             yield label, str(self.on_large(command, output, *flags, repeats=2))

@@ -56,7 +56,7 @@ def upscale(
             f"the result takes {machine.describe_bytes(size)} and {machine.describe_bytes(free)} "
             "of memory is free; `lfsr upscale` can write it to a folder of views instead"
         )
-    return enlarge(small, enlarger, settings)
+    return enlarge(small, enlarger, settings).field
 
 
 @checked("field")

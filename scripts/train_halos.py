@@ -20,15 +20,17 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from lfsr_cli.cli.process import tune_process, tune_torch
-from lfsr_cli.imaging.color import BLACK, SPAN, grey_to_luma
+from lfsr_cli.imaging.color import grey_to_luma, inverted
 from lfsr_cli.imaging.degrade import Rng
 from lfsr_cli.imaging.exposure import Exposure
-from lfsr_cli.imaging.sharpening import Sharpening, blurred
+from lfsr_cli.imaging.filters import blurred
+from lfsr_cli.imaging.sharpening import Sharpening
 from lfsr_cli.imaging.synthetic import random_scene
 from lfsr_cli.models.halos import HaloReader, Reading, features
 from lfsr_cli.training import faults, scenes
+from lfsr_cli.training.learner import mixed_precision
 from lfsr_cli.training.recipe import Recipe
-from lfsr_cli.training.samples import PEAK
+from lfsr_cli.training.samples import central_view
 from lfsr_cli.training.soap import Soap
 
 SIDE = 64
@@ -85,7 +87,7 @@ class Examples:
         part = picture[top : top + taken, left : left + taken]
         window = cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA)
         window = np.rot90(window.T if rng.random() < 0.5 else window, int(rng.integers(4)))
-        return np.ascontiguousarray(2 * BLACK + SPAN - window if rng.random() < 0.5 else window)
+        return np.ascontiguousarray(inverted(window) if rng.random() < 0.5 else window)
 
 
 def drawn_on(window: np.ndarray, rng: Rng) -> np.ndarray:
@@ -136,16 +138,17 @@ def main(data: Path, textures: Path, output: Path, hold_out: list[str], steps: i
     tune_torch()
     torch.manual_seed(0)
     training, _ = scenes.hold_out(scenes.load_scenes([data], None, None, SIDE), hold_out, SIDE)
-    views = [s.luma[len(s.luma) // 2, s.luma.shape[1] // 2] / np.float32(PEAK) for s in training]
+    views = [central_view(scene.luma) for scene in training]
     examples = Examples(views, scenes.load_photos(textures), np.random.default_rng(0))
     reader = HaloReader()
     optimizer = Soap(reader.parameters(), RECIPE.rate, RECIPE.weight_decay)
+    precision = mixed_precision(torch.device("cpu"))
     losses = []
     for step in range(steps):
         for group in optimizer.param_groups:
             group["lr"] = RECIPE.rate_at(step, step / steps)
         windows, truths = zip(*(examples.draw() for _ in range(RECIPE.batch)), strict=True)
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", precision, enabled=bool(precision)):
             reading = reader(torch.tensor(np.array(windows), dtype=torch.float32)[:, None])
         loss = loss_of(reading, list(truths))
         optimizer.zero_grad()

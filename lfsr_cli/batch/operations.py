@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from lfsr_cli.batch.task import Advance, Operation, Task
+from lfsr_cli.batch.task import Advance, Made, Operation, Task
 from lfsr_cli.choices import Orientation
 from lfsr_cli.evaluation.protocol import crop_truth
 from lfsr_cli.geometry.orientation import find_orientation, to_standard
 from lfsr_cli.imaging import resize
 from lfsr_cli.inference import pipeline
 from lfsr_cli.inference.enlarger import Enlarger
+from lfsr_cli.inference.survey import Survey
 from lfsr_cli.io.formats import IMAGE_FORMATS
 from lfsr_cli.io.output.plan import Outline
 from lfsr_cli.lightfield import LightField, quantize
@@ -35,7 +36,7 @@ class Convert(Operation):
     def task_for(self, field: LightField) -> Task:
         # Reorienting copies nothing, and the result's grid depends on it.
         result = self._reoriented(field) if self.reorient else field
-        return Task(Outline.of(result), lambda scratch_folder, advance: result)
+        return Task(Outline.of(result), lambda scratch_folder, advance: Made(result))
 
     def _reoriented(self, field: LightField) -> LightField:
         orientation = self.orientation or find_orientation(field.views)
@@ -71,11 +72,11 @@ class Downscale(Operation):
             storage=storage,
         )
 
-        def compute(scratch_folder: Path | None, advance: Advance) -> LightField:
+        def compute(scratch_folder: Path | None, advance: Advance) -> Made:
             small = np.array([[self._shrink(view) for view in row] for row in truth.views])
             if not truth.is_float:
                 small = quantize(small / truth.peak, _DEEP_PEAK)
-            return LightField(small, is_luma=truth.is_luma, storage=storage)
+            return Made(LightField(small, is_luma=truth.is_luma, storage=storage))
 
         return Task(outline, compute)
 
@@ -114,24 +115,19 @@ class Upscale(Operation):
         self.enlarger()
 
     def task_for(self, field: LightField) -> Task:
-        def compute(scratch_folder: Path | None, advance: Advance) -> LightField:
+        def compute(scratch_folder: Path | None, advance: Advance) -> Made:
             out = None
             if scratch_folder:
                 shape = pipeline.enlarged_shape(field, self.scale)
                 out = scratch.allocate(scratch_folder, shape, field.views.dtype)
-            return pipeline.enlarge(field, self.enlarger(), self.settings, out, advance)
+            large, found = pipeline.enlarge(field, self.enlarger(), self.settings, out, advance)
+            return Made(large, _how_it_ran(self.enlarger(), found))
 
-        return Task(
-            Outline.of(field, self.scale),
-            compute,
-            scratch_bytes=field.views.nbytes * self.scale**2,
-            remarks=self._how_it_ran,
-        )
+        scratch_bytes = field.views.nbytes * self.scale**2
+        return Task(Outline.of(field, self.scale), compute, scratch_bytes)
 
-    def _how_it_ran(self) -> dict[str, Any]:
-        enlarger = self.enlarger()
-        device = getattr(enlarger, "device", "cpu")  # Bicubic has none.
-        undone = (
-            {"unsharpened": round(enlarger.sharpening.amount, 2)} if enlarger.sharpening else {}
-        )
-        return {"device": str(device), "precision": enlarger.arithmetic, **undone}
+
+def _how_it_ran(enlarger: Enlarger, found: Survey) -> dict[str, Any]:
+    device = getattr(enlarger, "device", "cpu")  # Bicubic has none.
+    undone = {"unsharpened": round(found.sharpening.amount, 2)} if found.sharpening else {}
+    return {"device": str(device), "precision": enlarger.arithmetic, **undone}

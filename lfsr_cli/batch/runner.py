@@ -134,17 +134,17 @@ class Batch:
         seconds = planned.seconds + time.monotonic() - start
         return replace(planned, status=Status.OK, remarks=remarks, seconds=seconds)
 
-    def _compute_and_store(self, ready: _Ready, advance: Advance) -> dict[str, Any]:
+    def _compute_and_store(self, ready: _Ready, advance: Advance) -> Mapping[str, Any]:
         """Make one result, and return the task's remarks on how it ran."""
         guard = ready.guard
         made_by = ready.source | self._settings()
         with guard.workspace() as workspace:
             scratch_folder = guard.scratch_folder() if ready.uses_scratch else None
-            result = ready.task.compute(scratch_folder, _part_of(advance, 1 - _WRITING_SHARE))
-            remarks = ready.task.remarks()
+            computing = _part_of(advance, 1 - _WRITING_SHARE)
+            result, remarks = ready.task.compute(scratch_folder, computing)
             del ready.task  # It holds the input, whose memory the encoder may need.
             writing = _part_of(advance, _WRITING_SHARE)
-            writer.store(result, ready.plan, guard, workspace, made_by | remarks, writing)
+            writer.store(result, ready.plan, guard, workspace, {**made_by, **remarks}, writing)
         return remarks
 
     def _settings(self) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """What a batch needs of a command: an operation, which gives a task for each light field."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lfsr_cli.io.output.plan import Outline
 from lfsr_cli.lightfield import LightField
@@ -13,17 +13,21 @@ Advance = Callable[[float], None]
 """Told each further share of the work that is done; the shares add up to 1."""
 
 
+class Made(NamedTuple):
+    result: LightField
+    remarks: Mapping[str, Any] = {}
+    """What the record notes of how it ran. `--skip-existing` ignores that."""
+
+
 @dataclass(frozen=True)
 class Task:
     """The work on one light field, described so that its output can be checked before it starts."""
 
     result: Outline
-    compute: Callable[[Path | None, Advance], LightField]
+    compute: Callable[[Path | None, Advance], Made]
     """Makes the result: in a scratch file if it is given a folder for one, or else in memory."""
     scratch_bytes: int = 0
     """The size of that file; 0 if the task never uses one."""
-    remarks: Callable[[], dict[str, Any]] = dict
-    """After `compute`: what the record notes of how it ran. `--skip-existing` ignores that."""
 
 
 class Operation(ABC):

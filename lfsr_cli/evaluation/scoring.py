@@ -51,7 +51,7 @@ def run_model(enlarger: Enlarger, small: np.ndarray, settings: pipeline.Settings
     """Enlarge luma as `upscale` does."""
     start = time.perf_counter()
     field = LightField(small[..., None], is_luma=True)
-    large = pipeline.enlarge(field, enlarger, settings).views[..., 0]
+    large = pipeline.enlarge(field, enlarger, settings).field.views[..., 0]
     return Enlargement(large, time.perf_counter() - start, enlarger.arithmetic.value)
 
 

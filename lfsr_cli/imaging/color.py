@@ -26,3 +26,8 @@ def grey_to_luma(grey: np.ndarray) -> np.ndarray:
 
 def luma_to_grey(luma: np.ndarray) -> np.ndarray:
     return (luma - BLACK) / SPAN
+
+
+def inverted(luma: np.ndarray) -> np.ndarray:
+    """The negative: black becomes white."""
+    return (2 * BLACK + SPAN) - luma

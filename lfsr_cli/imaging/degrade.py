@@ -1,6 +1,5 @@
 """The ways in which real small images differ from the protocol's, for training and for scoring."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,8 +10,9 @@ from lfsr_cli.errors import InputError, LfsrError
 from lfsr_cli.imaging import lattice as lenslets
 from lfsr_cli.imaging import resize
 from lfsr_cli.imaging.color import BLACK, grey_to_luma, luma_to_grey
+from lfsr_cli.imaging.filters import blurred, each_view
 from lfsr_cli.imaging.lattice import Lattice
-from lfsr_cli.imaging.sharpening import Sharpening, blurred
+from lfsr_cli.imaging.sharpening import Sharpening
 
 KERNELS = ("bicubic", "box", "bilinear", "aliased")
 Rng = np.random.Generator
@@ -216,12 +216,6 @@ def _amount(name: str, text: str) -> float:
     if not least <= amount <= most:
         raise LfsrError(f"{name} takes a number from {least} to {most}, not {text!r}")
     return amount
-
-
-def each_view(
-    views: Iterable[Iterable[np.ndarray]], function: Callable[[np.ndarray], np.ndarray]
-) -> np.ndarray:
-    return np.array([[function(np.ascontiguousarray(view)) for view in row] for row in views])
 
 
 def _blurred(views: np.ndarray, sigma: float) -> np.ndarray:

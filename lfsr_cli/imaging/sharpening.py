@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from math import ceil, log
 
-import cv2
 import numpy as np
+
+from lfsr_cli.imaging.filters import blurred
 
 _LEFT_OVER = 1e-3
 """The share of the sharpening that undoing it may leave."""
@@ -30,7 +31,3 @@ class Sharpening:
         for _ in range(ceil(log(_LEFT_OVER) / log(share))):
             plain = view + share * (blurred(plain, self.radius) - view)
         return plain
-
-
-def blurred(view: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(view, (0, 0), sigma, borderType=cv2.BORDER_REFLECT)

@@ -28,8 +28,6 @@ class Enlarger:
     """The most height and width to keep of a tile, however much memory there is."""
     arithmetic = Arithmetic.FLOAT32
     """What the last light field ran in."""
-    sharpening: Sharpening | None = None
-    """What was undone on it first."""
 
     def __init__(self, scale: int) -> None:
         self.scale = scale

@@ -6,8 +6,8 @@ from math import ceil
 import numpy as np
 import torch
 
-from lfsr_cli.imaging.degrade import each_view
 from lfsr_cli.imaging.exposure import Exposure, within_reach
+from lfsr_cli.imaging.filters import each_view
 from lfsr_cli.imaging.sharpening import Sharpening
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.models import halos

@@ -59,9 +59,7 @@ class NetworkEnlarger(Enlarger):
         self.tile_memory, self.worth_halving = model.tile_memory, model.worth_halving
 
     def find_sharpening(self, field: LightField, exposure: Exposure) -> Sharpening | None:
-        if self.model.config.unsharpen:
-            self.sharpening = halos.find_sharpening(field, exposure)
-        return self.sharpening
+        return halos.find_sharpening(field, exposure) if self.model.config.unsharpen else None
 
     def prepare(self, sample: np.ndarray, precision: Precision) -> None:
         allowed = self.arithmetics if precision is Precision.AUTO else [Arithmetic.FLOAT32]

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lfsr_cli.errors import ModelError
 from lfsr_cli.geometry.orientation import find_orientation, to_standard
 from lfsr_cli.imaging import resize
-from lfsr_cli.imaging.degrade import each_view
 from lfsr_cli.imaging.exposure import within_reach
+from lfsr_cli.imaging.filters import each_view
 from lfsr_cli.inference import color, passes, shifts, tiling
 from lfsr_cli.inference.enlarger import Enlarger
 from lfsr_cli.inference.precision import Precision
@@ -31,6 +31,12 @@ class Settings:
     orientation: str | None = None
     ensemble: bool = False
     precision: Precision = Precision.AUTO
+
+
+class Enlarged(NamedTuple):
+    field: LightField
+    found: Survey
+    """What was measured on the input, and so which steps ran."""
 
 
 def open_enlarger(model: ModelSource, scale: int | None, device: str) -> Enlarger:
@@ -60,7 +66,7 @@ def enlarge(
     settings: Settings,
     out: np.ndarray | None = None,
     advance: Callable[[float], None] = lambda share: None,
-) -> LightField:
+) -> Enlarged:
     """Enlarge `field`, into `out` if given. `advance` is told each share of the work done."""
     passes.check_grid(enlarger, field.grid)
     if out is None:
@@ -78,7 +84,7 @@ def enlarge(
     for share in tiling.run_tiles(enlarger, shape, size, job.enlarge_tile):
         scratch.release(out)
         advance(share)
-    return replace(field, views=out, lattice=None)
+    return Enlarged(replace(field, views=out, lattice=None), found)
 
 
 def _in_standard_order(

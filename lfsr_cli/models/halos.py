@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from lfsr_cli.imaging.sharpening import blurred
+from lfsr_cli.imaging.filters import blurred
 from lfsr_cli.models import catalog
 
 _WIDTH = 32

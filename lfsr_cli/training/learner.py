@@ -25,7 +25,7 @@ class Learner:
         self.optimizer: torch.optim.Optimizer = optimizer(
             model.parameters(), lr=recipe.rate, weight_decay=recipe.weight_decay
         )
-        self._precision = _precision(self.device)
+        self._precision = mixed_precision(self.device)
         self._scaler = torch.GradScaler(self.device.type, enabled=self._precision == torch.float16)
         self._rounded = Rounded(model)
         self._shared = processes.share(self._rounded)
@@ -82,7 +82,7 @@ class Learner:
         self._scaler.update()
 
 
-def _precision(device: torch.device) -> torch.dtype | None:
+def mixed_precision(device: torch.device) -> torch.dtype | None:
     """The type for mixed precision, where the hardware makes that faster."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)

@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from lfsr_cli.geometry.lenslets import find_lattice
-from lfsr_cli.imaging.color import BLACK, SPAN, grey_to_luma, luma_to_grey
-from lfsr_cli.imaging.degrade import Rig, Rng, each_view, windows
+from lfsr_cli.imaging.color import grey_to_luma, inverted, luma_to_grey
+from lfsr_cli.imaging.degrade import Rig, Rng, windows
 from lfsr_cli.imaging.exposure import Exposure, within_reach
+from lfsr_cli.imaging.filters import each_view
 from lfsr_cli.imaging.lattice import Lattice
 from lfsr_cli.imaging.resize import REACH
 from lfsr_cli.imaging.synthetic import random_scene
@@ -87,6 +88,11 @@ def _fitted(view: np.ndarray, side: int) -> np.ndarray:
     return cv2.resize(view, (side, side), interpolation=cv2.INTER_AREA)
 
 
+def central_view(luma: np.ndarray) -> np.ndarray:
+    """A scene's central view, as float32."""
+    return luma[len(luma) // 2, luma.shape[1] // 2] / np.float32(PEAK)
+
+
 def crop_side(recipe: Recipe, scale: int) -> int:
     """The side of the truth that one patch is made from."""
     return (recipe.patch + 2 * REACH) * scale
@@ -110,7 +116,7 @@ class Sampler:
         self.side = crop_side(recipe, scale)
         self.scenes, self.photos = [], [*photos]
         for luma in scenes:
-            centre = luma[len(luma) // 2, luma.shape[1] // 2] / np.float32(PEAK)
+            centre = central_view(luma)
             has_zipper = bool(recipe.hexagonal and find_lattice(luma[..., None]))
             source = _Source(luma, Exposure.of(centre) if exposure else Exposure(), has_zipper)
             self.scenes.append(source)
@@ -144,7 +150,7 @@ class Sampler:
             if rng.random() < 0.5:
                 truth = np.flip(truth, axes)
         if rng.random() < self.recipe.varied:
-            truth = (2 * BLACK + SPAN) - truth
+            truth = inverted(truth)
         if rng.random() < self.recipe.varied:
             gamma = 2 ** rng.uniform(-0.6, 0.6)
             truth = grey_to_luma(luma_to_grey(truth).clip(0, 1) ** gamma)

@@ -59,7 +59,7 @@ class _Case:
 
     def gain(self, enlarger: Enlarger) -> float:
         settings = pipeline.Settings(precision=Precision.FLOAT32)
-        large = pipeline.enlarge(self.small, enlarger, settings).views[..., 0]
+        large = pipeline.enlarge(self.small, enlarger, settings).field.views[..., 0]
         return float(psnr(large, self.truth).mean() - self.bicubic)
 
 

@@ -8,7 +8,8 @@ from support import drawn
 from lfsr_cli import LightField, upscale, write
 from lfsr_cli.imaging import degrade, resize
 from lfsr_cli.imaging.exposure import Exposure
-from lfsr_cli.imaging.sharpening import Sharpening, blurred
+from lfsr_cli.imaging.filters import blurred, each_view
+from lfsr_cli.imaging.sharpening import Sharpening
 from lfsr_cli.inference.halos import find_sharpening
 from lfsr_cli.models import store
 
@@ -34,17 +35,17 @@ def test_other_faults_are_not_taken_for_it(degradation, seed):
 @pytest.mark.parametrize("exposure", ["bicubic", "dark=0.001"])
 def test_most_of_it_is_taken_out(sharpening, exposure):
     plain = small(exposure)
-    sharpened = degrade.each_view(plain, sharpening.applied)
-    undone = degrade.each_view(sharpened, found_in(sharpened).undone)
+    sharpened = each_view(plain, sharpening.applied)
+    undone = each_view(sharpened, found_in(sharpened).undone)
     assert np.std(undone - plain) < 0.4 * np.std(sharpened - plain)
 
 
 def test_another_programs_filter_is_found_too():
     plain = np.rint(small() * 255).astype(np.uint8)
     mask = ImageFilter.UnsharpMask(radius=1.3, percent=80, threshold=2)
-    sharpened = degrade.each_view(plain, lambda v: np.asarray(Image.fromarray(v).filter(mask)))
+    sharpened = each_view(plain, lambda v: np.asarray(Image.fromarray(v).filter(mask)))
     plain, sharpened = plain / np.float32(255), sharpened / np.float32(255)
-    undone = degrade.each_view(sharpened, found_in(sharpened).undone)
+    undone = each_view(sharpened, found_in(sharpened).undone)
     assert np.std(undone - plain) < 0.5 * np.std(sharpened - plain)
 
 
@@ -61,7 +62,7 @@ def test_halos_in_one_corner_or_under_a_blur_are_the_scenes_own():
     luma = small()
     luma[..., :48, :48] = small("sharpened=1")[..., :48, :48]
     assert found_in(luma) is None
-    assert found_in(degrade.each_view(small("sharpened=2"), lambda v: blurred(v, 1.2))) is None
+    assert found_in(each_view(small("sharpened=2"), lambda v: blurred(v, 1.2))) is None
 
 
 def test_flat_and_tiny_views_show_none():

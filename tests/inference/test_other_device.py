@@ -68,7 +68,8 @@ def test_the_pipeline_keeps_every_tensor_on_the_device(architecture, monkeypatch
     model = small_network(architecture)
     enlarger = CardEnlarger(model, OTHER)
     field = LightField(drawn(size=(12, 12)), lattice=Lattice(0.2))
-    assert pipeline.enlarge(field, enlarger, pipeline.Settings()).views.shape == (5, 5, 24, 24, 3)
+    large = pipeline.enlarge(field, enlarger, pipeline.Settings()).field
+    assert large.views.shape == (5, 5, 24, 24, 3)
     assert {parameter.device for parameter in model.parameters()} == {OTHER}
 
 

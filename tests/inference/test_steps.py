@@ -29,7 +29,7 @@ class Watcher(Enlarger):
         return super().__call__(luma)
 
     def run(self, field, **settings):
-        return pipeline.enlarge(field, self, pipeline.Settings(**settings)).views
+        return pipeline.enlarge(field, self, pipeline.Settings(**settings)).field.views
 
 
 @pytest.mark.parametrize("orientation", Orientation)

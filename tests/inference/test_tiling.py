@@ -28,7 +28,7 @@ class SmallCard(Enlarger):
 
 def run(enlarger, tile):
     settings = pipeline.Settings(tile, "standard")
-    return pipeline.enlarge(LightField(LUMA, is_luma=True), enlarger, settings).views[..., 0]
+    return pipeline.enlarge(LightField(LUMA, is_luma=True), enlarger, settings).field.views[..., 0]
 
 
 @given(st.integers(150, 6000), st.integers(8, 100))
