@@ -30,8 +30,8 @@ class Recipe:
     """The side of a patch, in input pixels."""
     border: int = 0
     """Input pixels at a patch's edge that the loss leaves out."""
-    candidates: int = 2
-    """Of this many random crops, the most textured is kept."""
+    candidates: int = 8
+    """One of this many crops of a scene is kept: the more detail it has, the more likely."""
     synthetic: float = 0.3
     """The share of patches that are rendered."""
     degraded: float = 0.25

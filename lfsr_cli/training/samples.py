@@ -68,9 +68,15 @@ class _Crop(NamedTuple):
     views: list[list[np.ndarray]]
     exposure: Exposure
 
-    def texture(self) -> float:
-        view = self.views[len(self.views) // 2][len(self.views[0]) // 2].astype(np.float32)
-        return float(np.abs(np.diff(view, axis=0)).mean() + np.abs(np.diff(view, axis=1)).mean())
+    def detail(self, side: int, scale: int) -> float:
+        """The power that the central view of its patch loses by shrinking. It is never zero."""
+        view = _fitted(self.views[len(self.views) // 2][len(self.views[0]) // 2], side)
+        small = cv2.resize(view, (side // scale,) * 2, interpolation=cv2.INTER_AREA)
+        lost = view.astype(np.float32) - cv2.resize(
+            small, view.shape, interpolation=cv2.INTER_CUBIC
+        )
+        inner = slice(REACH * scale, -REACH * scale)
+        return float(np.square(lost[inner, inner]).mean()) + 1
 
     def luma(self, side: int) -> np.ndarray:
         """Float32 [rows, columns, side, side], at its scene's normal exposure."""
@@ -142,8 +148,8 @@ class Sampler:
         return Batch(*(np.ascontiguousarray(np.stack(part)) for part in zip(*patches, strict=True)))
 
     def _truth(self, rng: Rng, grid: Grid, step: int, rank: int) -> np.ndarray:
-        """The most textured of some crops, varied in the ways that keep it a light field."""
-        truth = max(self._crops(rng, grid, step, rank), key=_Crop.texture).luma(self.side)
+        """A crop, varied in the ways that keep it a light field."""
+        truth = self._by_detail(rng, self._crops(rng, grid, step, rank)).luma(self.side)
         # Flipping a view axis without its pixel axis would make a mirrored light field.
         # Reversing both view axes keeps the standard orientation.
         for axes in ((0, 2), (1, 3), (0, 1)):
@@ -155,6 +161,14 @@ class Sampler:
             gamma = 2 ** rng.uniform(-0.6, 0.6)
             truth = grey_to_luma(luma_to_grey(truth).clip(0, 1) ** gamma)
         return truth
+
+    def _by_detail(self, rng: Rng, crops: list[_Crop]) -> _Crop:
+        """Any of the crops, each as likely as its share of their detail.
+
+        A scene's PSNR is set by the few regions that hold most of its squared error.
+        """
+        details = np.array([crop.detail(self.side, self.scale) for crop in crops])
+        return crops[rng.choice(len(crops), p=details / details.sum())]
 
     def _patch(self, rng: Rng, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """One item of a batch. The border that shrinking had to mirror is cut off."""
@@ -172,26 +186,29 @@ class Sampler:
         return small[inner], truth[..., edge:-edge, edge:-edge], maps[inner]
 
     def _crops(self, rng: Rng, grid: Grid, step: int, rank: int) -> list[_Crop]:
+        """Candidates for one patch, all from one scene."""
         recipe = self.recipe
         fitting = self._fitting(grid)
         rendered = not fitting or rng.random() < recipe.synthetic
-        oldest = int(step * recipe.batch * recipe.synthetic / _PATCHES_PER_RENDER / LANES)
-        zoom = rng.uniform(*_ZOOM) if not rendered and rng.random() < recipe.varied / 2 else 1
+        source = self._in_pool(rng, step, rank) if rendered else fitting[rng.integers(len(fitting))]
+        zoom = 1.0
+        if source.has_zipper:
+            zoom = rng.uniform(*_ZOOM_PAST_ZIPPER)
+        elif not rendered and rng.random() < recipe.varied / 2:
+            zoom = rng.uniform(*_ZOOM)
         rig = Rig()
         if rng.random() < recipe.moved:
             rig = faults.draw_rig(rng, self.scale)
         elif not rendered and rng.random() < recipe.varied:
             rig = faults.draw_refocus(rng, self.scale)
-        crops = []
-        for _ in range(recipe.candidates):
-            if rendered:
-                in_lane = oldest + int(rng.integers(_POOL // LANES))
-                source = self._rendered(in_lane * LANES + step % LANES, rank)
-            else:
-                source = fitting[rng.integers(len(fitting))]
-            side = self.side * (rng.uniform(*_ZOOM_PAST_ZIPPER) if source.has_zipper else zoom)
-            crops.append(_crop(rng, source, grid, min(round(side), *source.luma.shape[2:]), rig))
-        return crops
+        side = min(round(self.side * zoom), *source.luma.shape[2:])
+        return [_crop(rng, source, grid, side, rig) for _ in range(recipe.candidates)]
+
+    def _in_pool(self, rng: Rng, step: int, rank: int) -> _Source:
+        """One of the rendered scenes that are in use at this step."""
+        oldest = int(step * self.recipe.batch * self.recipe.synthetic / _PATCHES_PER_RENDER / LANES)
+        in_lane = oldest + int(rng.integers(_POOL // LANES))
+        return self._rendered(in_lane * LANES + step % LANES, rank)
 
     def _scenes_with(self, grid: Grid) -> list[_Source]:
         return [s for s in self.scenes if np.greater_equal(s.luma.shape[:2], grid).all()]

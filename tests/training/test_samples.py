@@ -41,3 +41,23 @@ def test_a_scene_with_few_views_is_trained_on():
     truth = Sampler([flat], [], recipe, 2, seed=0, any_grid=True).batch(0)[1]
     assert truth.shape[1:3] == (3, 3)
     np.testing.assert_allclose(truth, 1 / 3, atol=1e-4)
+
+
+def test_patches_come_mostly_from_where_a_scenes_detail_is():
+    luma = np.full((5, 5, 32, 256), PEAK // 2, np.uint16)
+    luma[..., :64] = LUMA[:, :, :32, :64]
+
+    def share_with_detail(candidates):
+        recipe = Recipe(batch=64, patch=4, candidates=candidates, synthetic=0, degraded=0, varied=0)
+        truths = Sampler([luma], [], recipe, 2, seed=0, any_grid=False).batch(0).truth
+        return np.mean([np.ptp(truth) > 0 for truth in truths])
+
+    assert share_with_detail(candidates=1) < 0.4
+    assert share_with_detail(candidates=8) > 0.75
+
+
+def test_a_plain_scene_is_drawn_as_often_as_a_detailed_one():
+    plain = np.full_like(LUMA, PEAK // 2)
+    recipe = Recipe(batch=100, patch=4, candidates=8, synthetic=0, degraded=0, varied=0)
+    truths = Sampler([LUMA, plain], [], recipe, 2, seed=0, any_grid=False).batch(0).truth
+    assert 35 < sum(np.ptp(truth) == 0 for truth in truths) < 65
