@@ -72,9 +72,8 @@ class _Crop(NamedTuple):
         """The power that the central view of its patch loses by shrinking. It is never zero."""
         view = _fitted(self.views[len(self.views) // 2][len(self.views[0]) // 2], side)
         small = cv2.resize(view, (side // scale,) * 2, interpolation=cv2.INTER_AREA)
-        lost = view.astype(np.float32) - cv2.resize(
-            small, view.shape, interpolation=cv2.INTER_CUBIC
-        )
+        restored = cv2.resize(small, (side, side), interpolation=cv2.INTER_CUBIC)
+        lost = view.astype(np.float32) - restored
         inner = slice(REACH * scale, -REACH * scale)
         return float(np.square(lost[inner, inner]).mean()) + 1
 
