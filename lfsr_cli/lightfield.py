@@ -131,6 +131,10 @@ class LightField:
             return cv2.transform(np.ascontiguousarray(view[..., :3]), RGB_TO_YCBCR[:1])
         return view[..., 0] if self.is_luma else grey_to_luma(view[..., 0])
 
+    def central_luma(self) -> np.ndarray:
+        """`view_luma` of the central view."""
+        return self.view_luma(self.grid[0] // 2, self.grid[1] // 2)
+
     def luma(self) -> np.ndarray:
         """Every view's studio-range luma, float32 [rows, columns, height, width]."""
         result = np.empty(self.views.shape[:4], np.float32)

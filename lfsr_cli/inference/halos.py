@@ -35,7 +35,7 @@ def find_sharpening(field: LightField, exposure: Exposure) -> Sharpening | None:
 
 
 def _is_soft(field: LightField) -> bool:
-    coarse, fine = halos.details(field.view_luma(field.grid[0] // 2, field.grid[1] // 2))
+    coarse, fine = halos.details(field.central_luma())
     return bool(fine.std() <= _LEAST_FINE_DETAIL * coarse.std())
 
 

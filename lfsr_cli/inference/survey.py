@@ -56,7 +56,7 @@ def detailed_sample(field: LightField, views: int) -> np.ndarray:
     Errors count by their square, so typical is the region nearest to the mean square.
     """
     field = field.select(*central(field.grid, views))
-    centre = field.view_luma(field.grid[0] // 2, field.grid[1] // 2)
+    centre = field.central_luma()
     height, width = (min(n, _SAMPLE_SIDE) for n in centre.shape)
     rows, columns = field.height // height, field.width // width
     power = np.square(cv2.Laplacian(centre, -1))[: rows * height, : columns * width]
