@@ -16,6 +16,7 @@ from lfsr_cli.imaging.filters import each_view
 from lfsr_cli.imaging.lattice import Lattice
 from lfsr_cli.imaging.resize import REACH
 from lfsr_cli.imaging.synthetic import random_scene
+from lfsr_cli.lightfield import central
 from lfsr_cli.training import faults
 from lfsr_cli.training.recipe import Recipe
 
@@ -65,12 +66,18 @@ class _Source:
 
 
 class _Crop(NamedTuple):
-    views: list[list[np.ndarray]]
+    """A square window in each of some views."""
+
+    views: np.ndarray
+    corners: np.ndarray
+    size: int
     exposure: Exposure
 
     def detail(self, side: int, scale: int) -> float:
         """The power that the central view of its patch loses by shrinking. It is never zero."""
-        view = _fitted(self.views[len(self.views) // 2][len(self.views[0]) // 2], side)
+        middle = central(self.views.shape, 1)
+        [[window]] = windows(self.views[middle], self.corners[middle], self.size, self.size)
+        view = _fitted(window, side)
         small = cv2.resize(view, (side // scale,) * 2, interpolation=cv2.INTER_AREA)
         restored = cv2.resize(small, (side, side), interpolation=cv2.INTER_CUBIC)
         lost = view.astype(np.float32) - restored
@@ -79,7 +86,8 @@ class _Crop(NamedTuple):
 
     def luma(self, side: int) -> np.ndarray:
         """Float32 [rows, columns, side, side], at its scene's normal exposure."""
-        views = each_view(self.views, lambda view: _fitted(view, side))
+        cut = windows(self.views, self.corners, self.size, self.size)
+        views = each_view(cut, lambda view: _fitted(view, side))
         return self.exposure.normal(views / np.float32(PEAK))
 
 
@@ -166,6 +174,8 @@ class Sampler:
 
         A scene's PSNR is set by the few regions that hold most of its squared error.
         """
+        if len(crops) == 1:
+            return crops[0]
         details = np.array([crop.detail(self.side, self.scale) for crop in crops])
         return crops[rng.choice(len(crops), p=details / details.sum())]
 
@@ -230,4 +240,4 @@ def _crop(rng: Rng, source: _Source, grid: Grid, side: int, rig: Rig) -> _Crop:
     corner = rng.integers(room - offsets.max((0, 1)) + 1)
     row, column = rng.integers(np.array(source.luma.shape[:2]) - grid + 1)
     views = source.luma[row : row + grid[0], column : column + grid[1]]
-    return _Crop(windows(views, corner + offsets, side, side), source.exposure)
+    return _Crop(views, corner + offsets, side, source.exposure)
