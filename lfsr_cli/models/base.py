@@ -45,6 +45,8 @@ class Model(nn.Module):
     """The settings of a network that is trained from scratch, where they differ from `Config`'s."""
     recipe: ClassVar[Mapping[str, Any]] = {}
     """Where its default training recipe differs from `Recipe`'s own."""
+    paces: ClassVar[Mapping[str, float]] = {}
+    """Parameters whose names match one of these patterns get that share of SOAP's rate."""
     subpixel_tensors: ClassVar[tuple[str, ...]]
     """Tensors whose first axis ends in the scale x scale pixels that one input pixel becomes."""
     validation_side: ClassVar[int]
@@ -63,6 +65,8 @@ class Model(nn.Module):
 
     takes_lattice = False
     """Whether `forward` and `infer` take a lattice's maps, [batch, 2, h, w], after the luma."""
+    takes_views = False
+    """Whether `forward` takes indices among a batch's views, and returns those alone, for less."""
     takes_shifts = False
     """Whether it was trained on wrong geometry, so that shifting wide baselines helps it."""
 

@@ -18,12 +18,14 @@ from torch import Tensor, nn
 from lfsr_cli.errors import ModelError
 from lfsr_cli.imaging.resize import mirrored_indices
 from lfsr_cli.imaging.spans import sliding_spans
+from lfsr_cli.models import dpt_start
 from lfsr_cli.models.base import Config, Model
 from lfsr_cli.models.dpt_layers import (
     GRID,
     IMDB,
     SALSA,
     AngularAlignment,
+    Attention,
     Conv,
     ResidualASPP,
     ResidualBlock,
@@ -36,6 +38,8 @@ from lfsr_cli.models.dpt_layers import (
 ATTENTION_TILE = 32
 """Attention is global, so `infer` runs it on tiles of the size that the papers test with."""
 ATTENTION_MARGIN = 3
+_DETAIL = 1 / 4
+"""The size of a new network's detail beside that of its last features."""
 
 _ATTENTIONS = {"local": SALSA, "vanilla": VanillaAttention}
 _CHOICES = {
@@ -108,16 +112,25 @@ class Branch(nn.Module):
 class DPT(Model):
     config_class = DPTConfig
     architecture = "dpt"
-    # Its bicubic leaks between views. Without a border, mending that would be all it learns.
     recipe: ClassVar[Mapping[str, Any]] = {
-        "rate": 8e-4,
+        "rate": 1e-3,
         "batch": 2,
-        "border": 2,
-        "degraded": 0.0,
-        "synthetic": 0.15,
+        "scored": 0.2,
+        "degraded": 0.15,
     }
+    paces: ClassVar[Mapping[str, float]] = {
+        # The attention layers magnify these, and what they add themselves, up to 64 times.
+        r"\.merge\.": 0.1,
+        r"\.(query|key|value)\.|(row|column|fusion)\.out\.": 0.05,
+        # Most of its 810,000 weights should stay near zero.
+        r"\.gather\.": 0.1,
+        # It sets the size of the detail, which is small beside the features.
+        r"\.project\.": 0.01,
+    }
+    takes_views = True
     subpixel_tensors = ("upsampler.expand.weight",)
     validation_side = 24
+    config: DPTConfig
     grid = GRID
     margin = 8
     tile_memory = 3 << 29
@@ -134,8 +147,9 @@ class DPT(Model):
         self.reconstruction = nn.Sequential(*(IMDB(joined) for _ in range(5)))
         self.upsampler = Upsampler(joined, config.width, config.scale)
 
-    def forward(self, luma: Tensor) -> Tensor:
-        return self._finish(luma, self._attend(*self._encode(luma)))
+    def forward(self, luma: Tensor, views: Tensor | None = None) -> Tensor:
+        joined = self._attend(*self._encode(luma))
+        return self._finish(luma, joined) if views is None else self._some(luma, joined, views)
 
     def infer(self, luma: Tensor, *lattice: Tensor) -> Tensor:
         """Run the convolutions once over the whole tile, and only the attention on overlaps."""
@@ -180,41 +194,54 @@ class DPT(Model):
         bicubic = F.interpolate(_tiled(luma), scale_factor=self.scale, mode="bicubic")
         return (_untiled(bicubic) + detail).view(*luma.shape[:3], *detail.shape[-2:])
 
+    def _some(self, luma: Tensor, joined: Tensor, views: Tensor) -> Tensor:
+        """`_finish` for a few views, each with a bicubic of its own, into which no other leaks."""
+        chosen = joined.movedim(1, -1)[views].movedim(-1, 1)
+        small = luma.flatten(0, 2)[views, None]
+        bicubic = F.interpolate(small, scale_factor=self.scale, mode="bicubic")
+        large: Tensor = bicubic + self.upsampler(self.reconstruction(chosen))
+        return large.squeeze(1)
+
     def bytes_per_pixel(self) -> int:
         return 30 * self.joined_width + 8 * self.upsampler.expand.out_channels
 
     @torch.no_grad()
     def start_from_bicubic(self) -> None:
         for module in self.modules():
-            if isinstance(module, ResidualASPP | ResidualBlock | SALSA | VanillaAttention | IMDB):
-                for parameter in module.out.parameters():
-                    parameter.mul_(0.1)
-            if isinstance(module, Branch):
-                # Each attention layer that follows doubles the aligned features.
-                doublings = 2 * sum(isinstance(m, Transformer) for m in module.transformers)
-                for parameter in module.alignment.merge.parameters():
-                    parameter.div_(2**doublings)
-        self._start_from_differences()
+            if isinstance(module, ResidualASPP | ResidualBlock | IMDB):
+                module.out.weight.mul_(0.1)
+            if isinstance(module, Attention):
+                dpt_start.start_quiet(module)
+        lift, pyramid, *_ = self.content.features
+        assert isinstance(lift, Conv) and isinstance(pyramid, ResidualASPP)
+        dpt_start.start_from_differences(lift, pyramid)
+        dpt_start.start_from_neighbours(self.content.alignment, 1 / _gain(self.content))
+        if self.gradient is not None:
+            for parameter in self.gradient.alignment.merge.parameters():
+                parameter.div_(_gain(self.gradient))
         self.upsampler.expand.weight.zero_()
-        self.upsampler.project.weight.mul_(0.5)
+        self.upsampler.project.weight.fill_(_DETAIL / self.config.width / _gain(self.fusion))
 
-    def _start_from_differences(self) -> None:
-        """Make the first features differences between neighbouring pixels.
+    def inherit(self, tensors: Mapping[str, Tensor], config: Config) -> dict[str, Tensor]:
+        """A content branch that was trained alone may gain the gradient branch and its fusion."""
+        assert isinstance(config, DPTConfig)
+        if config.gradient or self.fusion is None:
+            return dict(tensors)
+        self.start_from_bicubic()
+        added = {
+            name: tensor
+            for name, tensor in self.state_dict().items()
+            if name.startswith(("gradient.", "fusion."))
+        }
+        # The reconstruction has no biases, so its result grows just as its input does.
+        project = tensors["upsampler.project.weight"] / _gain(self.fusion)
+        return {**tensors, **added, "upsampler.project.weight": project}
 
-        The convolutions have no bias, so on plain luma its mean alone would set every ReLU, and the
-        network would learn little but a linear filter. Each kernel is some neighbours less the
-        centre: the zero padding then gives a negative response, which the ReLU damps.
-        """
-        state = self.content.features.state_dict()
-        lift, first, out = state["0.weight"], state["1.levels.0.weight"], state["1.out.weight"]
-        lift.zero_()
-        lift[0] = 1 / 8
-        kernels = torch.rand(len(first), 3, 3) ** 6
-        kernels[:, 1, 1] = 0
-        kernels /= kernels.sum((1, 2), keepdim=True)
-        kernels[:, 1, 1] = -1
-        first[:, 0] = 128 * kernels
-        out[:, : len(first)] *= 30
+
+def _gain(part: nn.Module | None) -> int:
+    """How much larger features leave this part: each attention layer in it doubles them."""
+    layers = part.modules() if part else []
+    return 1 << sum(isinstance(layer, Attention) for layer in layers)
 
 
 def _tiled(luma: Tensor) -> Tensor:

@@ -15,9 +15,12 @@ from lfsr_cli.models.base import LEAKY_SLOPE
 GRID = 5
 VIEWS = GRID * GRID
 CENTRE = VIEWS // 2
+SIDES = [view for view in range(VIEWS) if view != CENTRE]
 PATCH, STRIDE, TOKEN_CHANNELS = 7, 4, 16
 _SEQUENCES = {"row": "(b u) (v y x)", "column": "(b v) (u y x)", "view": "(b u v) (y x)"}
 """Which of the tokens at (y, x) in the views at (u, v) attend to each other."""
+_PATCHES = "(y x i j) (b u v) c"
+"""Pixel (i, j) of the patch at (y, x), in all the views."""
 
 
 class Conv(nn.Conv2d):
@@ -76,22 +79,23 @@ class AngularAlignment(nn.Module):
         self.merge = Conv(2 * width, width, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        views = [view.movedim(-1, 1) for view in _apart(x, "(b n) c h w")]
-        centre, sides = views[CENTRE], views[:CENTRE] + views[CENTRE + 1 :]
-        collected = join([*(self._align(side, centre) for side in sides), centre])
-        slots = [slot.movedim(-1, 1) for slot in _apart(self.gather(collected), "b (n c) h w")]
-        shares = [self._align(slot, side) for slot, side in zip(slots[1:], sides, strict=True)]
-        shares.insert(CENTRE, slots[0])
-        merged = [self.merge(join(pair)).movedim(1, -1) for pair in zip(views, shares, strict=True)]
-        return rearrange(torch.stack(merged, 1), "b n h w c -> (b n) c h w")
+        views = rearrange(x, "(b n) c h w -> n b h w c", n=VIEWS)
+        centre, sides = views[CENTRE : CENTRE + 1], views[SIDES]
+        collected = torch.cat([self._align(sides, centre.expand_as(sides)), centre])
+        gathered = self.gather(rearrange(collected, "n b h w c -> b h w (n c)").movedim(-1, 1))
+        slots = rearrange(gathered, "b (n c) h w -> n b h w c", n=VIEWS)
+        handed = self._align(slots[1:], sides)
+        shares = torch.cat([handed[:CENTRE], slots[:1], handed[CENTRE:]])
+        return self.merge(_paired(views.transpose(0, 1), shares.transpose(0, 1)))
 
     def _align(self, a: Tensor, b: Tensor) -> Tensor:
-        return self.pyramid(self.pair(join([a, b])))
+        aligned = self.pyramid(self.pair(_paired(a, b)))
+        return rearrange(aligned, "(n b) c h w -> n b h w c", n=len(a))
 
 
-def _apart(x: Tensor, axes: str) -> tuple[Tensor, ...]:
-    """Each view's features [batch, h, w, channel], from a tensor in which `n` counts the views."""
-    return rearrange(x, f"{axes} -> n b h w c", n=VIEWS).unbind()
+def _paired(a: Tensor, b: Tensor) -> Tensor:
+    """Images with the channels of both, from features [*, *, h, w, channel]."""
+    return torch.cat([a, b], -1).flatten(0, 1).movedim(-1, 1)
 
 
 class SALSA(nn.Module):
@@ -118,22 +122,41 @@ class SALSA(nn.Module):
         return torch.add(self.out(attended), x, alpha=2)
 
     def _tokens(self, x: Tensor) -> Tensor:
-        pad_y, pad_x = (PATCH - 1 - (n - 1) % STRIDE for n in x.shape[-2:])
-        x = F.pad(x, (pad_x // 2, pad_x - pad_x // 2, pad_y // 2, pad_y - pad_y // 2))
-        patches = x.unfold(2, PATCH, STRIDE).unfold(3, PATCH, STRIDE)
-        return rearrange(patches, f"(b u v) c y x i j -> {self.sequences}", u=GRID, v=GRID)
+        h, w = x.shape[-2:]
+        top, left = ((PATCH - 1 - (n - 1) % STRIDE) // 2 for n in (h, w))
+        padding = (0, 0, 0, 0, left, PATCH - 1 - left, top, PATCH - 1 - top)
+        pixels = F.pad(rearrange(x, "n c h w -> h w n c"), padding).flatten(0, 1)
+        patches = pixels.index_select(0, _patch_pixels(h, w, x.device))
+        return rearrange(patches, f"{_PATCHES} -> {self.sequences}", **_counts(h))
 
     def _features(self, tokens: Tensor, size: Sequence[int]) -> Tensor:
         """Put the patches back in views of this size, averaging where they overlap."""
-        counts = {"u": GRID, "v": GRID, "i": PATCH, "j": PATCH, "y": -(-size[0] // STRIDE)}
-        patches = rearrange(tokens, f"{self.sequences} -> (b u v) (c i j) (y x)", **counts)
+        h, w = size
+        patches = rearrange(tokens, f"{self.sequences} -> {_PATCHES}", **_counts(h)).contiguous()
+        places = _patch_pixels(h, w, tokens.device)
 
         def fold(values: Tensor) -> Tensor:
+            pixels = values.new_zeros(h + PATCH - 1, w + PATCH - 1, *values.shape[1:])
+            total = pixels.flatten(0, 1).index_add(0, places, values).view_as(pixels)
             # As published: patches go back as if the padding had been 3 on every side.
-            return F.fold(values, (size[0], size[1]), PATCH, padding=PATCH // 2, stride=STRIDE)
+            return total[PATCH // 2 : PATCH // 2 + h, PATCH // 2 : PATCH // 2 + w]
 
-        mean = fold(patches) / fold(torch.ones_like(patches[:1, : PATCH * PATCH]))
-        return mean.contiguous(memory_format=torch.channels_last)
+        mean = fold(patches) / fold(torch.ones_like(patches[:, :1, :1]))
+        return mean.permute(2, 3, 0, 1).contiguous(memory_format=torch.channels_last)
+
+
+def _patch_pixels(h: int, w: int, device: torch.device) -> Tensor:
+    """Where each pixel of each patch lies in a view that is padded by a patch, less one pixel.
+
+    Indexing with these trains several times as fast as torch's `unfold` and `fold`.
+    """
+    within = torch.arange(PATCH, device=device)
+    ys, xs = (torch.arange(0, n, STRIDE, device=device)[:, None] + within for n in (h, w))
+    return (ys[:, None, :, None] * (w + PATCH - 1) + xs[:, None]).flatten()
+
+
+def _counts(h: int) -> dict[str, int]:
+    return {"u": GRID, "v": GRID, "i": PATCH, "j": PATCH, "y": -(-h // STRIDE)}
 
 
 class DotProductAttention(nn.Module):
@@ -161,6 +184,9 @@ class VanillaAttention(nn.Module):
         tokens = F.scaled_dot_product_attention(queries, keys, values)[:, 0]
         attended = rearrange(tokens, f"{self.sequences} -> (b u v) c y x", **sizes)
         return torch.add(self.out(attended), x, alpha=2)
+
+
+Attention = SALSA | VanillaAttention
 
 
 class Transformer(nn.Module):

@@ -1,6 +1,7 @@
 """One step of training: the loss on a batch, and the optimiser's answer to it."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -16,15 +17,14 @@ from lfsr_cli.training.soap import Soap
 
 _GRADIENT_NORM = 1e-3
 _MEASURING_BATCHES = 16
+_VIEW_STRIDE = 7
+"""It spreads a patch's scored views over 5x5, and comes to each of the 25 before any repeats."""
 
 
 class Learner:
     def __init__(self, model: Model, recipe: Recipe, processes: Processes) -> None:
         self.model, self.recipe, self.device = model, recipe, processes.device
-        optimizer = Soap if recipe.optimizer == "soap" else torch.optim.AdamW
-        self.optimizer: torch.optim.Optimizer = optimizer(
-            model.parameters(), lr=recipe.rate, weight_decay=recipe.weight_decay
-        )
+        self.optimizer = _optimizer(model, recipe)
         self._precision = mixed_precision(self.device)
         self._scaler = torch.GradScaler(self.device.type, enabled=self._precision == torch.float16)
         self._rounded = Rounded(model)
@@ -36,7 +36,7 @@ class Learner:
             group["lr"] = rate
         self._rounded.step = step
         try:
-            errors = self._errors(batch, self._shared)
+            errors = self._errors(batch, step, self._shared)
             self._descend(errors)
         except RuntimeError as error:
             if not is_out_of_memory(error):
@@ -54,17 +54,20 @@ class Learner:
         for step in range(_MEASURING_BATCHES):
             self._rounded.step = step
             with torch.no_grad():
-                self._errors(batch_at(step), self._rounded)
+                self._errors(batch_at(step), step, self._rounded)
 
-    def _errors(self, batch: Batch, network: nn.Module) -> Tensor:
+    def _errors(self, batch: Batch, step: int, network: nn.Module) -> Tensor:
         """Each patch's error, by the recipe's `loss`."""
         small, truth, maps = (torch.as_tensor(part).to(self.device) for part in batch)
         inputs = [small, maps] if self.model.takes_lattice else [small]
+        if self.model.takes_views and self.recipe.scored < 1:
+            views = scored_views(truth.shape[:3], self.recipe.scored, step).to(self.device)
+            inputs, truth = [small, views], truth.flatten(0, 2)[views]
         with torch.autocast(self.device.type, self._precision, enabled=bool(self._precision)):
             difference = network(*inputs) - truth
         edge = self.recipe.border * self.model.scale
         inner = slice(edge, truth.shape[-1] - edge)
-        pixels = difference[..., inner, inner].flatten(1)
+        pixels = difference[..., inner, inner].reshape(len(small), -1)
         if self.recipe.loss == "rms":
             return pixels.norm(dim=1) / pixels.shape[1] ** 0.5
         return pixels.abs().mean(1)
@@ -80,6 +83,29 @@ class Learner:
             torch.nn.utils.clip_grad_norm_(self.model.parameters(), _GRADIENT_NORM)
         self._scaler.step(self.optimizer)
         self._scaler.update()
+
+
+def _optimizer(model: Model, recipe: Recipe) -> torch.optim.Optimizer:
+    if recipe.optimizer == "adam":
+        return torch.optim.AdamW(model.parameters(), recipe.rate, weight_decay=recipe.weight_decay)
+    paces: dict[Tensor, float] = {
+        parameter: pace
+        for pattern, pace in model.paces.items()
+        for name, parameter in model.named_parameters()
+        if re.search(pattern, name)
+    }
+    return Soap(model.parameters(), recipe.rate, recipe.weight_decay, paces)
+
+
+def scored_views(shape: Sequence[int], share: float, step: int) -> Tensor:
+    """Indices among the views of [batch, rows, columns]: as many from each patch, and all in turn.
+
+    A patch's views teach much the same, so more patches with fewer of them scored teach more.
+    """
+    patches, views = shape[0], shape[1] * shape[2]
+    count = max(1, round(share * views))
+    turns = torch.arange(patches * count).view(patches, count) + step * patches * count
+    return (turns * _VIEW_STRIDE % views + torch.arange(patches)[:, None] * views).flatten()
 
 
 def mixed_precision(device: torch.device) -> torch.dtype | None:

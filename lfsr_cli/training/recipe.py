@@ -30,6 +30,8 @@ class Recipe:
     """The side of a patch, in input pixels."""
     border: int = 0
     """Input pixels at a patch's edge that the loss leaves out."""
+    scored: float = 1.0
+    """The share of a patch's views that are scored, by a network that can leave out the others."""
     candidates: int = 8
     """One of this many crops of a scene is kept: the more detail it has, the more likely."""
     synthetic: float = 0.3

@@ -1,7 +1,7 @@
 """SOAP (Vyas and others, 2024): Adam in the eigenbases of each weight matrix's gradients."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import torch
@@ -15,9 +15,19 @@ _REFRESH = 10
 
 
 class Soap(torch.optim.Optimizer):
-    """Parameters of one shape form a group and are stepped as one batch of matrices."""
+    """Parameters of one shape form a group and are stepped as one batch of matrices.
 
-    def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float = 0) -> None:
+    Those in `paces` move by that share of the rate.
+    """
+
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        lr: float,
+        weight_decay: float = 0,
+        paces: Mapping[Tensor, float] | None = None,
+    ) -> None:
+        self.paces = paces or {}
         by_shape = defaultdict(list)
         for parameter in parameters:
             by_shape[parameter.shape].append(parameter)
@@ -33,11 +43,11 @@ class Soap(torch.optim.Optimizer):
                 len(parameters), len(first), -1
             )
             update = _update(self.state[first], gradient, rotate=first.ndim > 1)
+            rates = [group["lr"] * self.paces.get(p, 1) for p in parameters]
             if first.ndim > 1 and group["weight_decay"]:
-                torch._foreach_mul_(parameters, 1 - group["lr"] * group["weight_decay"])
-            torch._foreach_add_(
-                parameters, update.view(-1, *first.shape).unbind(), alpha=-group["lr"]
-            )
+                torch._foreach_mul_(parameters, [1 - r * group["weight_decay"] for r in rates])
+            changes = update.view(-1, *first.shape).unbind()
+            torch._foreach_sub_(parameters, torch._foreach_mul(changes, rates))
 
 
 def _update(state: dict[str, Any], gradient: Tensor, rotate: bool) -> Tensor:

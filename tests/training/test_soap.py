@@ -20,3 +20,13 @@ def test_it_beats_adam_on_an_ill_conditioned_problem():
         return loss.item()
 
     assert final_loss(Soap) < final_loss(torch.optim.Adam) / 3
+
+
+def test_a_pace_scales_the_step_and_the_decay_of_its_parameter_alone():
+    torch.manual_seed(0)
+    start, gradient = torch.randn(2, 3, 4)
+    usual, slow = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    usual.grad = slow.grad = gradient
+    Soap([usual, slow], lr=0.1, weight_decay=0.5, paces={slow: 0.25}).step()
+    torch.testing.assert_close(usual - start, -0.1 * (gradient.sign() + 0.5 * start))
+    torch.testing.assert_close(slow - start, (usual - start) / 4)

@@ -16,7 +16,7 @@ from lfsr_cli.models.dpt_layers import (
     Upsampler,
 )
 
-_PER_VIEW = ("features", "reconstruction")
+_PER_VIEW = ("features", "pyramid", "reconstruction")
 """The layers that treat each view alone."""
 
 
