@@ -29,7 +29,7 @@ def gain(model, scale, grid=(5, 5), degradation="bicubic", seeds=range(3), side=
 
 @pytest.mark.parametrize(
     ("model", "scale", "least"),
-    [("dpt-lite", 4, 4.9), ("dpt-lite", 2, 8.3), ("dpt", 4, 1.5), ("dpt", 2, 3.8)],
+    [("dpt-lite", 4, 4.9), ("dpt-lite", 2, 8.3), ("dpt", 4, 3.3), ("dpt", 2, 6.0)],
 )
 def test_the_gain_on_rendered_scenes(model, scale, least):
     assert gain(model, scale) > least
@@ -46,6 +46,12 @@ def test_the_default_gains_on_other_grids(grid):
 )
 def test_the_default_beats_bicubic_on_degraded_input(scale, degradation):
     assert gain("dpt-lite", scale, degradation=degradation, seeds=range(2)) > 0.3
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+@pytest.mark.parametrize("degradation", ["aliased", "noise", "jpeg", "dark=0.001"])
+def test_dpt_beats_bicubic_on_degraded_input(scale, degradation):
+    assert gain("dpt", scale, degradation=degradation, seeds=[0]) > 0.7
 
 
 @pytest.mark.parametrize(
