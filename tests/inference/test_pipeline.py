@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -83,6 +85,7 @@ def test_a_flat_light_field_of_any_shape_stays_flat(shape):
 
 def test_dpt_covers_a_larger_grid_with_windows_and_refuses_a_smaller():
     views, model = scene((5, 7), (8, 8)), load_model("dpt", 2)
+    model.config = replace(model.config, exposure=False)  # A window alone would find another.
     result = upscale(LightField(views), model=model, orientation="standard").views
     for window, kept in ((np.s_[:, :5], np.s_[:, :3]), (np.s_[:, 2:], np.s_[:, -4:])):
         alone = upscale(LightField(views[window]), model=model, orientation="standard").views
