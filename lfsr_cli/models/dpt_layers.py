@@ -148,7 +148,7 @@ class SALSA(nn.Module):
 def _patch_pixels(h: int, w: int, device: torch.device) -> Tensor:
     """Where each pixel of each patch lies in a view that is padded by a patch, less one pixel.
 
-    Indexing with these trains several times as fast as torch's `unfold` and `fold`.
+    These replace torch's `unfold` and `fold`, which are slow to train through on a CPU.
     """
     within = torch.arange(PATCH, device=device)
     ys, xs = (torch.arange(0, n, STRIDE, device=device)[:, None] + within for n in (h, w))

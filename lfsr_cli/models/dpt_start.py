@@ -1,6 +1,6 @@
 """The weights that a new `dpt` starts from.
 
-From random ones it takes hours to find that other views hold detail, since they meet only in one
+From random ones it is slow to find that other views hold detail, since they meet only in one
 large matrix. So the first layers are set by hand, and each view starts out knowing how it differs
 from its neighbours. Signed values travel as two channels, x and -x, so that both pass a ReLU.
 """
