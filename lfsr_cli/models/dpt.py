@@ -25,7 +25,6 @@ from lfsr_cli.models.dpt_layers import (
     IMDB,
     SALSA,
     AngularAlignment,
-    Attention,
     Conv,
     ResidualASPP,
     ResidualBlock,
@@ -33,13 +32,12 @@ from lfsr_cli.models.dpt_layers import (
     Upsampler,
     VanillaAttention,
     join,
+    magnification,
 )
 
 ATTENTION_TILE = 32
 """Attention is global, so `infer` runs it on tiles of the size that the papers test with."""
 ATTENTION_MARGIN = 3
-_DETAIL = 1 / 4
-"""The size of a new network's detail beside that of its last features."""
 
 _ATTENTIONS = {"local": SALSA, "vanilla": VanillaAttention}
 _CHOICES = {
@@ -205,22 +203,8 @@ class DPT(Model):
     def bytes_per_pixel(self) -> int:
         return 30 * self.joined_width + 8 * self.upsampler.expand.out_channels
 
-    @torch.no_grad()
     def start_from_bicubic(self) -> None:
-        for module in self.modules():
-            if isinstance(module, ResidualASPP | ResidualBlock | IMDB):
-                module.out.weight.mul_(0.1)
-            if isinstance(module, Attention):
-                dpt_start.start_quiet(module)
-        lift, pyramid, *_ = self.content.features
-        assert isinstance(lift, Conv) and isinstance(pyramid, ResidualASPP)
-        dpt_start.start_from_differences(lift, pyramid)
-        dpt_start.start_from_neighbours(self.content.alignment, 1 / _gain(self.content))
-        if self.gradient is not None:
-            for parameter in self.gradient.alignment.merge.parameters():
-                parameter.div_(_gain(self.gradient))
-        self.upsampler.expand.weight.zero_()
-        self.upsampler.project.weight.fill_(_DETAIL / self.config.width / _gain(self.fusion))
+        dpt_start.start(self)
 
     def inherit(self, tensors: Mapping[str, Tensor], config: Config) -> dict[str, Tensor]:
         """A content branch that was trained alone may gain the gradient branch and its fusion."""
@@ -234,14 +218,8 @@ class DPT(Model):
             if name.startswith(("gradient.", "fusion."))
         }
         # The reconstruction has no biases, so its result grows just as its input does.
-        project = tensors["upsampler.project.weight"] / _gain(self.fusion)
+        project = tensors["upsampler.project.weight"] / magnification(self.fusion)
         return {**tensors, **added, "upsampler.project.weight": project}
-
-
-def _gain(part: nn.Module | None) -> int:
-    """How much larger features leave this part: each attention layer in it doubles them."""
-    layers = part.modules() if part else []
-    return 1 << sum(isinstance(layer, Attention) for layer in layers)
 
 
 def _tiled(luma: Tensor) -> Tensor:

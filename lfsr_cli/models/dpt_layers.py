@@ -94,7 +94,10 @@ class AngularAlignment(nn.Module):
 
 
 def _paired(a: Tensor, b: Tensor) -> Tensor:
-    """Images with the channels of both, from features [*, *, h, w, channel]."""
+    """Images with the channels of both, from features [*, *, h, w, channel].
+
+    Unlike `join`, it flattens last, so that a view which is only repeated is not copied twice.
+    """
     return torch.cat([a, b], -1).flatten(0, 1).movedim(-1, 1)
 
 
@@ -187,6 +190,12 @@ class VanillaAttention(nn.Module):
 
 
 Attention = SALSA | VanillaAttention
+
+
+def magnification(part: nn.Module | None) -> int:
+    """How much larger features leave this part: each attention layer in it doubles them."""
+    layers = part.modules() if part else []
+    return 1 << sum(isinstance(layer, Attention) for layer in layers)
 
 
 class Transformer(nn.Module):

@@ -6,6 +6,7 @@ from its neighbours. Signed values travel as two channels, x and -x, so that bot
 """
 
 from itertools import product
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -14,18 +15,26 @@ from lfsr_cli.models.base import LEAKY_SLOPE
 from lfsr_cli.models.dpt_layers import (
     CENTRE,
     GRID,
+    IMDB,
     SIDES,
     VIEWS,
     AngularAlignment,
     Attention,
     Conv,
     ResidualASPP,
+    ResidualBlock,
+    magnification,
 )
+
+if TYPE_CHECKING:
+    from lfsr_cli.models.dpt import DPT
 
 _SIGNS = torch.tensor([1.0, -1.0])
 _BOTH_SIGNS = torch.outer(_SIGNS, _SIGNS)
 """Maps one pair of channels to another."""
 _LUMA_GAIN, _DETAIL_GAIN = 0.25, 6
+_DETAIL = 1 / 4
+"""The size of a new network's detail beside that of its last features."""
 _NEIGHBOURS = [
     (steps * down, steps * right)
     for steps in (1, 2)
@@ -34,7 +43,26 @@ _NEIGHBOURS = [
 ]
 
 
-def start_from_differences(lift: Conv, pyramid: ResidualASPP) -> None:
+@torch.no_grad()
+def start(model: "DPT") -> None:
+    """Set a new network's weights. It then adds nothing to bicubic."""
+    for module in model.modules():
+        if isinstance(module, ResidualASPP | ResidualBlock | IMDB):
+            module.out.weight.mul_(0.1)
+        if isinstance(module, Attention):
+            _start_quiet(module)
+    lift, pyramid, *_ = model.content.features
+    assert isinstance(lift, Conv) and isinstance(pyramid, ResidualASPP)
+    _start_from_differences(lift, pyramid)
+    _start_from_neighbours(model.content.alignment, 1 / magnification(model.content))
+    if model.gradient is not None:
+        for parameter in model.gradient.alignment.merge.parameters():
+            parameter.div_(magnification(model.gradient))
+    model.upsampler.expand.weight.zero_()
+    model.upsampler.project.weight.fill_(_DETAIL / model.config.width / magnification(model.fusion))
+
+
+def _start_from_differences(lift: Conv, pyramid: ResidualASPP) -> None:
     """Make the first features differences between neighbouring pixels.
 
     The convolutions have no bias, so on plain luma its mean alone would set every ReLU, and the
@@ -59,7 +87,7 @@ def start_from_differences(lift: Conv, pyramid: ResidualASPP) -> None:
     _fill_corner(out[..., 1, 1], _BOTH_SIGNS)
 
 
-def start_from_neighbours(alignment: AngularAlignment, gain: float) -> None:
+def _start_from_neighbours(alignment: AngularAlignment, gain: float) -> None:
     """Make the aligned features `gain` times each view's differences from its neighbours."""
     width = alignment.merge.out_channels
     for layer in (alignment.pair, alignment.gather, alignment.merge):
@@ -92,7 +120,7 @@ def _differences() -> Tensor:
     return weights.view(VIEWS, -1, VIEWS)
 
 
-def start_quiet(attention: Attention) -> None:
+def _start_quiet(attention: Attention) -> None:
     """Make it match like with like, softly, and add almost nothing."""
     for layer in (attention.query, attention.key, attention.value, attention.out):
         layer.get_parameter("bias").zero_()
