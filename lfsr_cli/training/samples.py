@@ -16,7 +16,6 @@ from lfsr_cli.imaging.filters import each_view
 from lfsr_cli.imaging.lattice import Lattice
 from lfsr_cli.imaging.resize import REACH
 from lfsr_cli.imaging.synthetic import random_scene
-from lfsr_cli.lightfield import central
 from lfsr_cli.training import faults
 from lfsr_cli.training.recipe import Recipe
 
@@ -75,9 +74,8 @@ class _Crop(NamedTuple):
 
     def detail(self, side: int, scale: int) -> float:
         """The power that the central view of its patch loses by shrinking. It is never zero."""
-        middle = central(self.views.shape, 1)
-        [[window]] = windows(self.views[middle], self.corners[middle], self.size, self.size)
-        view = _fitted(window, side)
+        top, left = _middle(self.corners)
+        view = _fitted(_middle(self.views)[top : top + self.size, left : left + self.size], side)
         small = cv2.resize(view, (side // scale,) * 2, interpolation=cv2.INTER_AREA)
         restored = cv2.resize(small, (side, side), interpolation=cv2.INTER_CUBIC)
         lost = view.astype(np.float32) - restored
@@ -103,7 +101,12 @@ def _fitted(view: np.ndarray, side: int) -> np.ndarray:
 
 def central_view(luma: np.ndarray) -> np.ndarray:
     """A scene's central view, as float32."""
-    return luma[len(luma) // 2, luma.shape[1] // 2] / np.float32(PEAK)
+    return _middle(luma) / np.float32(PEAK)
+
+
+def _middle(grid: np.ndarray) -> np.ndarray:
+    """What an array [rows, columns, ...] holds for the central view."""
+    return grid[len(grid) // 2, grid.shape[1] // 2]
 
 
 def crop_side(recipe: Recipe, scale: int) -> int:
