@@ -1,6 +1,7 @@
 """The processes that train together under `torchrun`, or one alone."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,7 +24,15 @@ class Processes:
 
     def share(self, model: nn.Module) -> nn.Module:
         """`model`, with its gradients averaged over the processes."""
-        return nn.parallel.DistributedDataParallel(model) if self.size > 1 else model
+        if self.size == 1:
+            return model
+        # Those of a 1x1 convolution differ only along axes of length one, which costs nothing.
+        warnings.filterwarnings("ignore", "Grad strides do not match bucket view strides")
+        return nn.parallel.DistributedDataParallel(model)
+
+    def wait_for_all(self) -> None:
+        if self.size > 1:
+            dist.barrier()
 
     def largest(self, *values: float) -> list[float]:
         """Each value's maximum over the processes, so that all take the same decision."""
@@ -44,9 +53,10 @@ def joined(device: torch.device) -> Iterator[Processes]:
         torch.cuda.set_device(device)
     dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        yield Processes(device, dist.get_rank(), dist.get_world_size())
+        processes = Processes(device, dist.get_rank(), dist.get_world_size())
+        yield processes
         # A process that exits straight after an exchange can abort, and torchrun then ends the
         # leader before it has saved.
-        dist.barrier()
+        processes.wait_for_all()
     finally:
         dist.destroy_process_group()

@@ -130,6 +130,8 @@ class Trainer:
         if state.step == 0:
             self.learner.measure_ranges(self.sampler.batch)
             self._validate(losses, report)
+        # The others' clocks must not count the leader's first validation against the budget.
+        self.processes.wait_for_all()
         with _interruption() as interrupted, closing(batches):
             clock, cpu_clock = (
                 time.monotonic() - state.seconds,

@@ -176,7 +176,7 @@ def test_mistakes(lfsr, flags, words):
     lfsr("train", "data", "-o", "w.safetensors", "--steps", 1, *flags).refused(words)
 
 
-def test_two_processes_over_gloo(lfsr):
+def train_in_two_processes(*flags):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     launcher = [
@@ -187,15 +187,28 @@ def test_two_processes_over_gloo(lfsr):
         "--master-addr=127.0.0.1",
         f"--master-port={port}",
     ]
-    flags = ["--steps", "30", "--device", "cpu", *TINY]
     environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
     command = [*launcher, "-m", "--", "lfsr_cli", "train", "data", "-o", "two.safetensors", *flags]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=200)
     assert (done.returncode, done.stdout) == (0, "two.safetensors\n"), done.stderr
+    return done.stderr
+
+
+def test_two_processes_over_gloo(lfsr):
+    flags = ["--steps", "30", "--device", "cpu", *TINY]
+    train_in_two_processes(*flags)
     lfsr("train", "data", "-o", "one.safetensors", *flags).ok()
     one, two = (catalog.find(f"{name}.safetensors").training for name in ("one", "two"))
     assert (two["processes"], two["steps"]) == (2, 30)
     assert 0 < two["held_out_gain"] != one["held_out_gain"]
+
+
+def test_two_processes_train_dpt_without_warnings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    narrow = ["-m", "dpt", "-s", "2", "--config", "width=4", "--config", "depth=1"]
+    assert "Warning" not in train_in_two_processes(
+        "--steps", "2", "--device", "cpu", *narrow, *SMALL
+    )
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA card")
