@@ -92,6 +92,9 @@ def evaluate(
     grid: tuple[int, int] | None = None,
     views: int | None = None,
     crop: tuple[int, int, int, int] | None = None,
+    levels: str | None = None,
+    white: AnyPath | None = None,
+    dark: AnyPath | None = None,
     device: str = "auto",
     tile: int | None = None,
     orientation: str | None = None,
@@ -116,7 +119,7 @@ def evaluate(
         raise LfsrError("bicubic names the baseline; give your model another name")
     check_names(models, results)
 
-    read_options = ReadOptions.checked(layout, grid, views, crop)
+    read_options = ReadOptions.checked(layout, grid, views, crop, levels, white, dark)
     evaluator = Evaluator(
         models,
         scale and int(scale),
@@ -128,7 +131,7 @@ def evaluate(
     )
     if isinstance(truth, str | PathLike | list | tuple):
         paths = [truth] if isinstance(truth, str | PathLike) else truth
-        truths = find_truths([_path("truth", path) for path in paths], read_options.layout)
+        truths = find_truths([_path("truth", path) for path in paths], read_options)
     else:
         truths = [Truth(Path("truth"), "memory", "truth", in_memory=_as_light_field(truth))]
     if not truths:

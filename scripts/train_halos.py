@@ -26,6 +26,7 @@ from lfsr_cli.imaging.exposure import Exposure
 from lfsr_cli.imaging.filters import blurred
 from lfsr_cli.imaging.sharpening import Sharpening
 from lfsr_cli.imaging.synthetic import random_scene
+from lfsr_cli.io.reader import ReadOptions
 from lfsr_cli.models.halos import HaloReader, Reading, features
 from lfsr_cli.training import faults, scenes
 from lfsr_cli.training.learner import mixed_precision
@@ -137,7 +138,7 @@ def loss_of(reading: Reading, truths: list[Sharpening | None]) -> Tensor:
 def main(data: Path, textures: Path, output: Path, hold_out: list[str], steps: int) -> None:
     tune_torch()
     torch.manual_seed(0)
-    training, _ = scenes.hold_out(scenes.load_scenes([data], None, None, SIDE), hold_out, SIDE)
+    training, _ = scenes.hold_out(scenes.load_scenes([data], ReadOptions(), SIDE), hold_out, SIDE)
     views = [central_view(scene.luma) for scene in training]
     examples = Examples(views, scenes.load_photos(textures), np.random.default_rng(0))
     reader = HaloReader()

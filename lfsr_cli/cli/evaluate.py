@@ -116,8 +116,8 @@ def evaluate(
     named = [_name_and_path(result, is_alone=len(results) == 1) for result in results]
     check_names(models, [name for name, _ in named])
     check_present(truth)
-    truths = with_results(find_truths(truth, read_options.layout), dict(named))
-    csv, page = _guards(reporting, truths, models)
+    truths = with_results(find_truths(truth, read_options), dict(named))
+    csv, page = _guards(reporting, truths, [*map(Path, models), *read_options.calibration.paths])
     by_name = {model: model for model in models}
     evaluator = Evaluator(by_name, scale, device, read_options, settings, degradation, as_published)
     tune_for(models)
@@ -136,7 +136,7 @@ def evaluate(
 
 
 def _guards(
-    reporting: Reporting, truths: list["Truth"], models: tuple[str, ...]
+    reporting: Reporting, truths: list["Truth"], other_inputs: list[Path]
 ) -> list["OutputGuard | None"]:
     """The guards of the CSV file and the report, checked; None for one that is not wanted."""
     from lfsr_cli.batch.jobs import protect
@@ -145,7 +145,7 @@ def _guards(
     outputs = [reporting.csv, reporting.report]
     check_distinct(filter(None, outputs))
     scenes = [path for each in truths for path in (each.path, *each.results.values())]
-    inputs = protect([*scenes, *map(Path, models)] if any(outputs) else [])
+    inputs = protect([*scenes, *other_inputs] if any(outputs) else [])
     guards = [OutputGuard(path, reporting.overwrite, inputs) if path else None for path in outputs]
     for guard in filter(None, guards):
         guard.check_file()

@@ -23,8 +23,8 @@ def info(inputs: tuple[Path, ...], as_json: bool, read_options: "ReadOptions") -
     succeeded = []
     for root in inputs:
         found = search(root, read_options.layout)
-        captures = [path for path in found.scenes if not read_options.calibration.includes(path)]
-        succeeded += [_tell(path, as_json, read_options) for path in captures or found.scenes]
+        captures = read_options.calibration.captures(found.scenes)
+        succeeded += [_tell(path, as_json, read_options) for path in captures]
         for line in contents.describe(found.passed_over):
             click.echo(terminal.printable(line), err=as_json)
     if not all(succeeded):

@@ -111,7 +111,7 @@ def _cap_threads(ctx: click.Context, param: click.Parameter, count: int | None) 
 
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier result.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
-form = together(
+_form = together(
     click.option(
         "--layout",
         type=Member(INPUT_LAYOUTS),
@@ -173,7 +173,7 @@ def reading(views_help: str = "Keep the central NxN views.") -> Decorator:
     """The options that give a command its `read_options`."""
     return group(
         "read_options",
-        form,
+        _form,
         click.option("--views", type=POSITIVE, metavar="N", help=views_help),
         click.option(
             "--crop", type=Numbers("X,Y,W,H", ",", 4), help="Keep this region of each view."

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lfsr_cli.choices import Layout
 from lfsr_cli.cli import options, terminal
 from lfsr_cli.cli.process import check_present, tune_torch
 from lfsr_cli.errors import OutputError
 from lfsr_cli.models.registry import ARCHITECTURES, DEFAULT_MODEL
 
 if TYPE_CHECKING:
+    from lfsr_cli.io.reader import ReadOptions
     from lfsr_cli.training.trainer import Trainer
 
 _MOST_NAMED = 10
@@ -66,7 +66,7 @@ def _settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
     "--config", multiple=True, callback=_settings, metavar="KEY=VALUE", help="Change the network."
 )
 @click.option("--half", is_flag=True, help="Store the weights as float16.")
-@options.form
+@options.reading(views_help="Keep the central NxN views, and at most 9x9.")
 @options.device
 @options.overwrite
 @terminal.quiet
@@ -85,8 +85,7 @@ def train(
     recipe: dict[str, Any],
     config: dict[str, Any],
     half: bool,
-    layout: Layout | None,
-    grid: tuple[int, int] | None,
+    read_options: "ReadOptions",
     device: str,
     overwrite: bool,
 ) -> None:
@@ -122,8 +121,7 @@ def train(
         recipe=recipe,
         config=config,
         half=half,
-        layout=layout,
-        grid=grid,
+        read_options=read_options,
         device=device,
     )
     with trainer_for(request) as trainer:

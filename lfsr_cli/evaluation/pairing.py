@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from lfsr_cli.choices import Layout
 from lfsr_cli.errors import InputError
+from lfsr_cli.io.reader import ReadOptions
 from lfsr_cli.io.scenes import find_split
 from lfsr_cli.lightfield import LightField
 
@@ -28,16 +28,16 @@ class Truth:
     """The truth itself, if it has no file. `path` then only names it in errors."""
 
 
-def find_truths(paths: Sequence[Path], layout: Layout | None) -> list[Truth]:
+def find_truths(paths: Sequence[Path], options: ReadOptions) -> list[Truth]:
     truths = {}
     for root in paths:
-        found = find_split(root, layout, for_training=False)
+        found = find_split(root, options.layout, for_training=False)
         # BasicLFSR saves a copy of the central view beside each scene's `views`.
         scene_folders = {path.parent for path in found if path.name == _VIEWS_FOLDER}
         for path in found:
             if not (path.parent in scene_folders and path.stem.endswith("_CenterView")):
                 truths[path.resolve()] = Truth(path, *_names(path))
-    return list(truths.values())
+    return [truths[path] for path in options.calibration.captures(truths)]
 
 
 def _names(path: Path) -> tuple[str, str]:
@@ -65,7 +65,7 @@ def _pair(truths: list[Truth], root: Path) -> list[Path]:
     """Each truth's result: the only one, or the one of the same name."""
     if not root.exists():
         raise InputError(f"{root}: no such result; check the path")
-    results = find_truths([root], None)
+    results = find_truths([root], ReadOptions())
     if len(truths) == len(results) == 1:
         return [results[0].path]
     namesakes = Counter(truth.scene for truth in truths)

@@ -48,17 +48,21 @@ class ReadOptions:
         grid: tuple[int, int] | None,
         views: int | None,
         crop: tuple[int, int, int, int] | None,
-        levels: str | None = None,
+        levels: str | None,
+        white: str | PathLike[str] | None,
+        dark: str | PathLike[str] | None,
     ) -> "ReadOptions":
         """The options from what a caller of the Python API gave."""
         if layout not in (None, *INPUT_LAYOUTS):
             raise InputError(f"unknown layout {layout!r}; choose from {', '.join(INPUT_LAYOUTS)}")
         if levels not in (None, *Levels):
             raise InputError(f"unknown levels {levels!r}; choose {' or '.join(Levels)}")
-        size = (int(grid[0]), int(grid[1])) if grid else None
-        selection = Selection(views, crop)
         return cls(
-            Layout(layout) if layout else None, size, selection, Levels(levels) if levels else None
+            Layout(layout) if layout else None,
+            (int(grid[0]), int(grid[1])) if grid else None,
+            Selection(views, crop),
+            Levels(levels) if levels else None,
+            CalibrationFiles(Path(white) if white else None, Path(dark) if dark else None),
         )
 
     def read(self, path: Path) -> LightField:
@@ -119,14 +123,13 @@ def read(
     captures of an evenly lit surface and of no light.
     The views come in the order in which they were stored.
     """
-    options = ReadOptions.checked(layout, grid, views, crop, levels)
-    calibration = CalibrationFiles(Path(white) if white else None, Path(dark) if dark else None)
-    return read_one(Path(path), replace(options, calibration=calibration, any_range=True))
+    options = ReadOptions.checked(layout, grid, views, crop, levels, white, dark)
+    return read_one(Path(path), replace(options, any_range=True))
 
 
 def read_one(path: Path, options: ReadOptions) -> LightField:
     """The light field at a path that the user gave. A folder of several is refused."""
-    scenes = find_scenes(path, options.layout)
+    scenes = options.calibration.captures(find_scenes(path, options.layout))
     if len(scenes) > 1:
         raise InputError(f"{path}: holds {len(scenes)} inputs, such as {scenes[0]}; name one")
     return options.read(scenes[0])

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from lfsr_cli.choices import Layout
 from lfsr_cli.errors import TrainingError
 from lfsr_cli.geometry.orientation import find_orientation, to_standard
 from lfsr_cli.io import arrays, contents, images
@@ -30,26 +29,31 @@ class Scene:
     """uint16 [rows, columns, h, w]."""
 
 
-def load_scenes(
-    paths: Sequence[Path], layout: Layout | None, grid: tuple[int, int] | None, least_side: int
-) -> list[Scene]:
-    scenes = {}
-    for root in paths:
-        for path in find_split(root, layout, for_training=True):
-            if arrays.is_pair(path):
-                field = arrays.read_array(path, grid, truth=True)
-            else:
-                field = ReadOptions(layout, grid).read(path)
-            field = field.select(*central(field.grid, _LARGEST_GRID))
-            if min(field.height, field.width) < least_side:
-                raise TrainingError(
-                    f"{path}: its views are {field.width}x{field.height}, and a patch needs "
-                    f"{least_side}x{least_side}; leave it out, or lower `--recipe patch=N`"
-                )
-            luma = to_standard(quantize(field.luma(), PEAK), find_orientation(field.views))
-            name = root.resolve().name if path == root else path.relative_to(root).as_posix()
-            scenes[path.resolve()] = Scene(name, luma)
+def load_scenes(paths: Sequence[Path], options: ReadOptions, least_side: int) -> list[Scene]:
+    names = {
+        path: root.resolve().name if path == root else path.relative_to(root).as_posix()
+        for root in paths
+        for path in find_split(root, options.layout, for_training=True)
+    }
+    scenes = {
+        path.resolve(): Scene(names[path], _load_luma(path, options, least_side))
+        for path in options.calibration.captures(names)
+    }
     return list(scenes.values())
+
+
+def _load_luma(path: Path, options: ReadOptions, least_side: int) -> np.ndarray:
+    if arrays.is_pair(path):
+        field = options.selection.apply(path, arrays.read_array(path, options.grid, truth=True))
+    else:
+        field = options.read(path)
+    field = field.select(*central(field.grid, _LARGEST_GRID))
+    if min(field.height, field.width) < least_side:
+        raise TrainingError(
+            f"{path}: its views are {field.width}x{field.height}, and a patch needs "
+            f"{least_side}x{least_side}; leave it out, or lower `--recipe patch=N`"
+        )
+    return to_standard(quantize(field.luma(), PEAK), find_orientation(field.views))
 
 
 def hold_out(

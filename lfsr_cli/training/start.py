@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 
-from lfsr_cli.choices import Layout
 from lfsr_cli.errors import TrainingError
 from lfsr_cli.inference.device import choose_device
 from lfsr_cli.io.output.guard import OutputGuard
+from lfsr_cli.io.reader import ReadOptions
 from lfsr_cli.models import catalog, registry, store
 from lfsr_cli.models.base import Model
 from lfsr_cli.training import checkpoint, processes, scenes
@@ -42,8 +42,7 @@ class Request:
     recipe: Mapping[str, Any]
     config: Mapping[str, Any]
     half: bool
-    layout: Layout | None
-    grid: tuple[int, int] | None
+    read_options: ReadOptions
     device: str
 
 
@@ -63,7 +62,7 @@ def trainer_for(request: Request) -> Iterator[Trainer]:
         model, recipe = _from_scratch(request)
 
     side = recipe.patch * model.scale
-    loaded = scenes.load_scenes(request.data, request.layout, request.grid, side)
+    loaded = scenes.load_scenes(request.data, request.read_options, side)
     training, held_out = scenes.hold_out(loaded, request.hold_out, side)
     photos = scenes.load_photos(request.textures) if request.textures else []
     run = Run(

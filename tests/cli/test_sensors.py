@@ -9,10 +9,11 @@ import pytest
 from cameras import Camera
 from support import SHARED, lenslet, needs_shared, save_image, scene, snapshot, tiled
 
-from lfsr_cli import read
+from lfsr_cli import evaluate, read
 from lfsr_cli.inference import survey
 from lfsr_cli.io.sensor import reading
 from lfsr_cli.lightfield import quantize
+from lfsr_cli.models import catalog
 
 CAMERA = Camera((260, 300), 8.3, True, -0.6)
 
@@ -78,10 +79,27 @@ def test_a_batch_measures_the_white_image_once(lfsr, frame, calibration, monkeyp
     resumed.refused("another white image")
 
 
-@pytest.mark.parametrize("command", [("convert", "--to", "tiled"), ("refocus",)])
+def test_white_and_dark_images_in_the_folder_are_not_scenes(lfsr, frame, calibration):
+    files = {"white": calibration[1], "dark": calibration[3]}
+    assert np.array_equal(read(frame.parent, **files).views, read(frame, **files).views)
+
+    scores = lfsr("eval", "in", "-m", "bicubic", "-s", 2, "--json", *calibration).ok().json
+    assert [row["scene"] for row in scores] == ["frame_1"]
+    [row] = evaluate(sorted(frame.parent.iterdir()), "bicubic", 2, **files)
+    [uncalibrated] = evaluate(frame, "bicubic", 2)
+    assert row["psnr"] == scores[0]["psnr"] != uncalibrated["psnr"]
+
+    save_frame(frame.with_name("frame_2.tif"), seed=1)
+    tiny = ["-s", 2, "--steps", 1, "--config", "blocks=1", "--recipe", "patch=8"]
+    lfsr("train", "in", "-o", "w.safetensors", *tiny, *calibration).ok()
+    training = catalog.find("w.safetensors").training
+    assert sorted(training["scenes"] + training["held_out"]) == ["frame_1.tif", "frame_2.tif"]
+
+
+@pytest.mark.parametrize("command", ["convert --to tiled -o", "refocus -o", "eval --csv"])
 def test_the_white_image_is_never_overwritten(lfsr, frame, calibration, tmp_path, command):
     before = snapshot(tmp_path)
-    lfsr(*command, frame, "-o", calibration[1], "--overwrite", *calibration).refused("white.tif")
+    lfsr(*command.split(), calibration[1], frame, "--overwrite", *calibration).refused("white.tif")
     assert snapshot(tmp_path) == before
 
 

@@ -1,5 +1,6 @@
 """Sensor images, white images and dark images as files."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +31,10 @@ class CalibrationFiles:
 
     def includes(self, path: Path) -> bool:
         return any(path.resolve() == each.resolve() for each in self.paths)
+
+    def captures(self, scenes: Collection[Path]) -> list[Path]:
+        """The scenes without these two images, unless there are no others."""
+        return [scene for scene in scenes if not self.includes(scene)] or list(scenes)
 
     @cached_property
     def digests(self) -> dict[str, str | None]:
