@@ -26,7 +26,7 @@ class Processes:
         """`model`, with its gradients averaged over the processes."""
         if self.size == 1:
             return model
-        # Those of a 1x1 convolution differ only along axes of length one, which costs nothing.
+        # A 1x1 convolution's strides differ only along axes of length one, which costs nothing.
         warnings.filterwarnings("ignore", "Grad strides do not match bucket view strides")
         return nn.parallel.DistributedDataParallel(model)
 

@@ -30,16 +30,14 @@ class Scene:
 
 
 def load_scenes(paths: Sequence[Path], options: ReadOptions, least_side: int) -> list[Scene]:
-    names = {
-        path: root.resolve().name if path == root else path.relative_to(root).as_posix()
-        for root in paths
-        for path in find_split(root, options.layout, for_training=True)
-    }
-    scenes = {
-        path.resolve(): Scene(names[path], _load_luma(path, options, least_side))
-        for path in options.calibration.captures(names)
-    }
-    return list(scenes.values())
+    found = {}
+    for root in paths:
+        for path in find_split(root, options.layout, for_training=True):
+            name = root.resolve().name if path == root else path.relative_to(root).as_posix()
+            found[path.resolve()] = path, name
+    names = dict(found.values())
+    captures = options.calibration.captures(names)
+    return [Scene(names[path], _load_luma(path, options, least_side)) for path in captures]
 
 
 def _load_luma(path: Path, options: ReadOptions, least_side: int) -> np.ndarray:
