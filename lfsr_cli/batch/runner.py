@@ -151,12 +151,7 @@ class Batch:
         """All but the source that shapes a result, for its record."""
         return {
             **self.operation.describe(),
-            "layout": self.read_options.layout,
-            "grid": self.read_options.grid,
-            "levels": self.read_options.levels,
-            "views": self.read_options.selection.views,
-            "crop": self.read_options.selection.crop,
-            **self.read_options.calibration.digests,
+            **self.read_options.describe(),
             **asdict(self.write_options),
         }
 

@@ -42,7 +42,8 @@ def run_batch(
         pipes = Path(folder)  # Holds stdin and stdout as files.
         jobs = _jobs(batch_options, read_options.layout, write_options, pipes)
         calibration = read_options.calibration
-        jobs = [job for job in jobs if not calibration.includes(job.source)] or jobs
+        captures = set(calibration.captures([job.source for job in jobs]))
+        jobs = [job for job in jobs if job.source in captures]
         batch = Batch(
             operation,
             read_options,

@@ -65,6 +65,17 @@ class ReadOptions:
             CalibrationFiles(Path(white) if white else None, Path(dark) if dark else None),
         )
 
+    def describe(self) -> dict[str, Any]:
+        """What shapes the pixels that are read, for a record or a checkpoint."""
+        return {
+            "layout": self.layout,
+            "grid": self.grid,
+            "levels": self.levels,
+            "views": self.selection.views,
+            "crop": self.selection.crop,
+            **self.calibration.digests,
+        }
+
     def read(self, path: Path) -> LightField:
         """Read one of the paths that `find_scenes` gives."""
         if self.grid:

@@ -23,7 +23,7 @@ _WEIGHTS = ("best", "average")
 @dataclass
 class State:
     run: dict[str, Any]
-    """What must stay the same for a run to resume: network, recipe, seed and scenes."""
+    """What must stay the same for a run to resume: network, recipe, seed and data."""
     step: int = 0
     seconds: float = 0.0
     cpu_seconds: float = 0.0
@@ -73,7 +73,7 @@ def load(
     tensors = safetensors.torch.load_file(path)
     if any_init and state.run["init"]:
         run = run | {"init": state.run["init"]}
-    if changed := _first_change(state.run, run):
+    if changed := _first_change(state.run, json.loads(json.dumps(run))):
         raise TrainingError(
             f"{path}: that run had {changed}; repeat its settings to resume it, "
             "or choose another output"

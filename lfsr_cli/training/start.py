@@ -71,6 +71,7 @@ def trainer_for(request: Request) -> Iterator[Trainer]:
         request.seed,
         request.minutes,
         request.steps,
+        request.read_options.describe(),
         request.half,
         init=_history(start) if start else None,
         init_is_shipped=request.init in registry.ARCHITECTURES,

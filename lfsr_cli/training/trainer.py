@@ -45,6 +45,8 @@ class Run:
     minutes: float | None
     steps: int | None
     """With both budgets, the run ends with whichever is spent first."""
+    reading: dict[str, Any]
+    """The options that the scenes were read with."""
     half: bool = False
     """Whether to store the weights as float16."""
     init: dict[str, Any] | None = None
@@ -109,6 +111,8 @@ class Trainer:
             "seed": run.seed,
             "scenes": [scene.name for scene in training],
             "held_out": [scene.name for scene in held_out],
+            "reading": run.reading,
+            "textures": len(photos),
             "init": run.init,
         }
         self.state = State(identity)

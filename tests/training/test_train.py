@@ -137,6 +137,26 @@ def test_fine_tuning_on_one_scene_is_never_worse_than_its_start(lfsr):
     torch.testing.assert_close(dict(kept.named_parameters()), dict(start.named_parameters()))
 
 
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        (["--crop", "2,2,24,24"], "other crop"),
+        (["--views", 3], "other views"),
+        (["--levels", "studio"], "other levels"),
+        (["--textures", "data/s0"], "textures=0"),
+    ],
+)
+def test_a_run_does_not_resume_on_other_pixels(lfsr, monkeypatch, other, cause):
+    flags = ["train", "data", "-o", "w.safetensors", "--steps", 2, *TINY, "--crop", "0,0,24,24"]
+    with monkeypatch.context() as patch:
+        patch.setattr(trainer, "_SAVE_SECONDS", 0)
+        patch.setattr(trainer.Trainer, "_finish", lambda self: sys.exit())
+        with pytest.raises(SystemExit):
+            lfsr(*flags)
+    lfsr(*flags, *other).refused(cause)
+    assert "resuming at step 2" in lfsr(*flags).ok().err
+
+
 def test_fine_tuning_resumes_after_a_release_replaces_the_shipped_weights(lfsr, monkeypatch):
     flags = ["train", "data/s0", "-o", "w.safetensors", "-s", 2, "--steps", 2, *SMALL, "--init"]
     with monkeypatch.context() as patch:

@@ -29,12 +29,10 @@ class CalibrationFiles:
     def paths(self) -> list[Path]:
         return [path for path in (self.white, self.dark) if path]
 
-    def includes(self, path: Path) -> bool:
-        return any(path.resolve() == each.resolve() for each in self.paths)
-
     def captures(self, scenes: Collection[Path]) -> list[Path]:
         """The scenes without these two images, unless there are no others."""
-        return [scene for scene in scenes if not self.includes(scene)] or list(scenes)
+        own = {path.resolve() for path in self.paths}
+        return [scene for scene in scenes if scene.resolve() not in own] or list(scenes)
 
     @cached_property
     def digests(self) -> dict[str, str | None]:
