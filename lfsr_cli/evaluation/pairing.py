@@ -10,6 +10,7 @@ from lfsr_cli.errors import InputError
 from lfsr_cli.io.reader import ReadOptions
 from lfsr_cli.io.scenes import find_split
 from lfsr_cli.lightfield import LightField
+from lfsr_cli.system import atomic
 
 _SPLIT_FOLDERS = ("test", "training", "train", "validation", "inference")
 _VIEWS_FOLDER = "views"
@@ -36,7 +37,7 @@ def find_truths(paths: Sequence[Path], options: ReadOptions) -> list[Truth]:
         scene_folders = {path.parent for path in found if path.name == _VIEWS_FOLDER}
         for path in found:
             if not (path.parent in scene_folders and path.stem.endswith("_CenterView")):
-                truths[path.resolve()] = Truth(path, *_names(path))
+                truths[atomic.real(path)] = Truth(path, *_names(path))
     return [truths[path] for path in options.calibration.captures(truths)]
 
 

@@ -13,6 +13,7 @@ from lfsr_cli.io import arrays, contents, images
 from lfsr_cli.io.reader import ReadOptions
 from lfsr_cli.io.scenes import find_split
 from lfsr_cli.lightfield import central, green_or_grey, quantize
+from lfsr_cli.system import atomic
 from lfsr_cli.training.samples import PEAK
 
 _LARGEST_GRID = 9
@@ -33,8 +34,8 @@ def load_scenes(paths: Sequence[Path], options: ReadOptions, least_side: int) ->
     found = {}
     for root in paths:
         for path in find_split(root, options.layout, for_training=True):
-            name = root.resolve().name if path == root else path.relative_to(root).as_posix()
-            found[path.resolve()] = path, name
+            name = atomic.real(root).name if path == root else path.relative_to(root).as_posix()
+            found[atomic.real(path)] = path, name
     names = dict(found.values())
     captures = options.calibration.captures(names)
     return [Scene(names[path], _load_luma(path, options, least_side)) for path in captures]

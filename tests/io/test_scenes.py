@@ -80,6 +80,17 @@ def test_links_that_loop_and_pipes_end_nothing(lfsr, tmp_path):
     assert outcome.err.count("levels of symbolic links") == 3
 
 
+@pytest.mark.parametrize(
+    "command", [["eval", "-m", "bicubic"], ["train", "-o", "w.safetensors", "--steps", 1]]
+)
+def test_a_link_that_loops_is_named_as_the_cause(lfsr, tmp_path, command):
+    (tmp_path / "all").mkdir()
+    (tmp_path / "all/loop").symlink_to("loop")
+    outcome = lfsr(*command, "all")
+    assert outcome.status == 1
+    assert "all/loop: Too many levels of symbolic links" in outcome.err
+
+
 def test_info_tells_what_it_passed_over_and_why(lfsr, tmp_path):
     folder = save_views(tmp_path / "all/a", VIEWS)
     save_image(folder / "depth.png", VIEWS[0, 0])

@@ -16,6 +16,7 @@ from lfsr_cli.io.sensor.calibration import Calibration, calibrate
 from lfsr_cli.io.sensor.image import SensorImage
 from lfsr_cli.io.sensor.lytro import read_lytro
 from lfsr_cli.lightfield import Storage
+from lfsr_cli.system import atomic
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class CalibrationFiles:
 
     def captures(self, scenes: Collection[Path]) -> list[Path]:
         """The scenes without these two images, unless there are no others."""
-        own = {path.resolve() for path in self.paths}
-        return [scene for scene in scenes if scene.resolve() not in own] or list(scenes)
+        own = {atomic.real(path) for path in self.paths}
+        return [scene for scene in scenes if atomic.real(scene) not in own] or list(scenes)
 
     @cached_property
     def digests(self) -> dict[str, str | None]:
