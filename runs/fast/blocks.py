@@ -6,6 +6,7 @@ import tempfile
 from functools import cache
 from math import prod
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -58,7 +59,8 @@ class _Convolution:
         self, x: Tensor, rectified: Tensor | None, d_result: Tensor, bypass: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         points = self._points(self.weight)
-        d_x, d_points, d_bias = torch.empty_like(x), points * 0, self.bias * 0
+        d_x = torch.empty_like(x)
+        d_points, d_bias = torch.zeros_like(points), torch.zeros_like(self.bias)
         given = _pointers(self.shape, x, points, rectified, d_result, bypass)
         self.library.backward(*given, *_pointers(d_x, d_points, d_bias))
         d_weight = (d_points.T @ self.matrix).view_as(self.weight).transpose(0, 1)
@@ -67,7 +69,7 @@ class _Convolution:
 
 class _Block(torch.autograd.Function):
     @staticmethod
-    def forward(ctx, x: Tensor, *parameters: Tensor) -> Tensor:
+    def forward(ctx: Any, x: Tensor, *parameters: Tensor) -> Tensor:
         layers = zip(Plane, parameters[::2], parameters[1::2], strict=True)
         row, column, view = ctx.layers = [_Convolution(p, x.shape, w, b) for p, w, b in layers]
         first = row.forward(x)
@@ -76,7 +78,7 @@ class _Block(torch.autograd.Function):
         return view.forward(second, residual=x)
 
     @staticmethod
-    def backward(ctx, d_result: Tensor) -> tuple[Tensor, ...]:
+    def backward(ctx: Any, d_result: Tensor) -> tuple[Tensor, ...]:
         (x, first, second), (row, column, view) = ctx.saved_tensors, ctx.layers
         d_result = d_result.contiguous()
         d_second, *d_view = view.backward(second, None, d_result)

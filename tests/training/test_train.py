@@ -38,6 +38,15 @@ def data(tmp_path):
         save_views(tmp_path / "data" / f"s{seed}", drawn(seed))
 
 
+def leave_checkpoint(lfsr, *flags):
+    """Run every step, and die before the weights are written."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(trainer, "_SAVE_SECONDS", 0)
+        patch.setattr(trainer.Trainer, "_finish", lambda self: sys.exit())
+        with pytest.raises(SystemExit):
+            lfsr(*flags)
+
+
 def test_training_gains_on_held_out_scenes_and_says_how(lfsr):
     clean = [f"--recipe={share}=0" for share in ("degraded", "processed", "moved", "hexagonal")]
     flags = ["--steps", 120, "--hold-out", "s0", *TINY, *clean]
@@ -146,13 +155,9 @@ def test_fine_tuning_on_one_scene_is_never_worse_than_its_start(lfsr):
         (["--textures", "data/s0"], "textures=0"),
     ],
 )
-def test_a_run_does_not_resume_on_other_pixels(lfsr, monkeypatch, other, cause):
+def test_a_run_does_not_resume_on_other_pixels(lfsr, other, cause):
     flags = ["train", "data", "-o", "w.safetensors", "--steps", 2, *TINY, "--crop", "0,0,24,24"]
-    with monkeypatch.context() as patch:
-        patch.setattr(trainer, "_SAVE_SECONDS", 0)
-        patch.setattr(trainer.Trainer, "_finish", lambda self: sys.exit())
-        with pytest.raises(SystemExit):
-            lfsr(*flags)
+    leave_checkpoint(lfsr, *flags)
     lfsr(*flags, *other).refused(cause)
     assert "resuming at step 2" in lfsr(*flags).ok().err
 
@@ -161,10 +166,7 @@ def test_fine_tuning_resumes_after_a_release_replaces_the_shipped_weights(lfsr, 
     flags = ["train", "data/s0", "-o", "w.safetensors", "-s", 2, "--steps", 2, *SMALL, "--init"]
     with monkeypatch.context() as patch:
         patch.setattr(catalog.Weights, "digest", lambda self: "earlier")
-        patch.setattr(trainer, "_SAVE_SECONDS", 0)
-        patch.setattr(trainer.Trainer, "_finish", lambda self: sys.exit())
-        with pytest.raises(SystemExit):
-            lfsr(*flags, "dpt-lite")
+        leave_checkpoint(lfsr, *flags, "dpt-lite")
     lfsr(*flags, catalog.find("dpt-lite", 2).path).refused("repeat its settings")
     assert "resuming at step 2" in lfsr(*flags, "dpt-lite").ok().err
     assert catalog.find("w.safetensors").training["init"]["sha256"] == "earlier"
@@ -271,10 +273,7 @@ def test_a_run_resumes_with_its_own_design_after_the_defaults_change(lfsr, monke
     with monkeypatch.context() as patch:
         patch.setattr(DPTLite, "design", {})
         patch.setattr(DPTLite, "recipe", {"rate": 1e-3})
-        patch.setattr(trainer, "_SAVE_SECONDS", 0)
-        patch.setattr(trainer.Trainer, "_finish", lambda self: sys.exit())
-        with pytest.raises(SystemExit):
-            lfsr(*flags)
+        leave_checkpoint(lfsr, *flags)
     assert "resuming at step 2" in lfsr(*flags).ok().err
     weights = catalog.find("w.safetensors")
     assert not weights.config["lattice"] and weights.training["recipe"]["rate"] == 1e-3
